@@ -1,0 +1,1 @@
+"""Argument parsing and printing. Each command is imported only when it is called."""

@@ -1,0 +1,22 @@
+"""Dense optical flow, by OpenCV's DIS."""
+
+import cv2
+import numpy as np
+
+METHOD = "OpenCV DIS, fast preset"
+_SMALLEST_SIDE = 32  # DIS refuses, or crashes on, images only a few of its 8-pixel patches wide
+
+
+def optical_flow(source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """Return (H, W, 2) offsets (dx, dy) such that `source[y, x]` shows what `target[y + dy, x + dx]` shows.
+
+    Both frames are (H, W, 3) uint8 RGB.
+    """
+    height, width = source.shape[:2]
+    bottom, right = max(_SMALLEST_SIDE - height, 0), max(_SMALLEST_SIDE - width, 0)
+    first, second = (
+        cv2.copyMakeBorder(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), 0, bottom, 0, right, cv2.BORDER_REPLICATE)
+        for frame in (source, target)
+    )
+    flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST).calc(first, second, None)  # type: ignore[call-overload]
+    return flow[:height, :width]

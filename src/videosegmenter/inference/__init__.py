@@ -1,0 +1,1 @@
+"""The one path from frames to masks, and everything that calls it."""

@@ -1,0 +1,1 @@
+"""Decoders, one to a file. The file name is the name that configs use."""

@@ -1,0 +1,1 @@
+"""Temporal modules, one to a file. The file name is the name that configs use."""
