@@ -1,0 +1,28 @@
+"""Counting pairs of class ids, the step under every overlap score."""
+
+import cv2
+import numpy as np
+
+_EXACT = 2**24  # OpenCV returns counts as float32, which holds whole numbers up to here
+
+
+def pair_counts(first: np.ndarray, second: np.ndarray, size: int) -> np.ndarray:
+    """Count the (size, size) pairs of ids in two uint8 maps. A pair with an id of `size` or more is left out."""
+    maps = first.reshape(1, -1), second.reshape(1, -1)
+    counts = np.zeros((size, size), np.int64)
+    for start in range(0, first.size, _EXACT):
+        parts = [ids[:, start : start + _EXACT] for ids in maps]
+        counts += cv2.calcHist(parts, [0, 1], None, [size, size], [0, size, 0, size]).astype(np.int64)
+    return counts
+
+
+def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """Divide, giving NaN where the whole is 0."""
+    return np.divide(part, whole, out=np.full(np.shape(part), np.nan), where=np.asarray(whole) > 0)
+
+
+def percent(values: np.ndarray | list[float] | float) -> float | None:
+    """Return 100 times the mean of the values that are not NaN, or None if there are none."""
+    known = np.asarray(values, np.float64)
+    known = known[~np.isnan(known)]
+    return 100 * float(known.mean()) if known.size else None
