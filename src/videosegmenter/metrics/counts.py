@@ -1,4 +1,4 @@
-"""Counting pairs of class ids, the step under every overlap score."""
+"""Pixel counts by class, and the overlap scores that follow from them."""
 
 import cv2
 import numpy as np
@@ -14,6 +14,26 @@ def pair_counts(first: np.ndarray, second: np.ndarray, size: int) -> np.ndarray:
         parts = [ids[:, start : start + _EXACT] for ids in maps]
         counts += cv2.calcHist(parts, [0, 1], None, [size, size], [0, size, 0, size]).astype(np.int64)
     return counts
+
+
+def class_counts(confusion: np.ndarray) -> np.ndarray:
+    """Reduce a confusion matrix to (3, K) pixels of each class: hit, in the truth, and predicted.
+
+    Rows are the truth. Columns beyond the K classes count predictions of no class, which are misses.
+    """
+    return np.stack([confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)[: len(confusion)]])
+
+
+def class_iou(counts: np.ndarray) -> np.ndarray:
+    """Turn (..., 3, K) class counts into (..., K) IoUs, NaN for a class in neither labels nor predictions."""
+    hits, truth, predicted = np.moveaxis(counts, -2, 0)
+    return ratio(hits, truth + predicted - hits)
+
+
+def mean_iou(counts: np.ndarray) -> np.ndarray:
+    """Average the IoUs of (..., 3, K) class counts over the classes that have one."""
+    iou = class_iou(counts)
+    return ratio(np.nansum(iou, axis=-1), np.isfinite(iou).sum(axis=-1))
 
 
 def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
