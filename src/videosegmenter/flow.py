@@ -20,3 +20,11 @@ def optical_flow(source: np.ndarray, target: np.ndarray) -> np.ndarray:
     )
     flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST).calc(first, second, None)  # type: ignore[call-overload]
     return flow[:height, :width]
+
+
+def warp(target: np.ndarray, flow: np.ndarray) -> np.ndarray:
+    """Move the `target` of `optical_flow` onto its source. Beyond the border, the border's values are repeated."""
+    rows, columns = np.indices(flow.shape[:2], np.float32, sparse=True)
+    return cv2.remap(
+        target, columns + flow[..., 0], rows + flow[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+    )
