@@ -1,0 +1,108 @@
+"""The one path from a video's frames to its masks."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from videosegmenter.errors import UserError
+from videosegmenter.inference.checkpoint import Spec
+from videosegmenter.inference.cuts import is_cut, thumbnail
+from videosegmenter.inference.devices import mixed_dtype
+from videosegmenter.inference.windows import View, view_size
+from videosegmenter.limits import MAX_PIXELS
+from videosegmenter.models.network import Network
+
+MULTI_SCALE = (0.5, 0.75, 1.0, 1.25, 1.5, 1.75)
+_MOST_VALUES = 2**26  # of full-size logits held at once, when only the mask is wanted
+
+
+def _resized(logits: Tensor, size: tuple[int, int]) -> Tensor:
+    return logits if logits.shape[2:] == size else F.interpolate(logits, size, mode="bilinear")
+
+
+def best_class(scores: Tensor, size: tuple[int, int]) -> np.ndarray:
+    """Resize scores (1, K, h, w) and return their argmax (H, W), a few classes at a time if they are large."""
+    together = max(_MOST_VALUES // (size[0] * size[1]), 1)
+    best, mask = _resized(scores[:, :together], size)[0].permute(1, 2, 0).max(dim=-1)
+    for first in range(together, scores.shape[1], together):
+        value, place = _resized(scores[:, first : first + together], size)[0].permute(1, 2, 0).max(dim=-1)
+        best, mask = torch.maximum(best, value), torch.where(value > best, place + first, mask)
+    return mask.to(torch.uint8).cpu().numpy()
+
+
+def _check(frame: np.ndarray) -> None:
+    if not (isinstance(frame, np.ndarray) and frame.dtype == np.uint8 and frame.shape[2:] == (3,) and frame.size):
+        got = f"{frame.dtype} array of shape {frame.shape}" if isinstance(frame, np.ndarray) else type(frame).__name__
+        raise UserError(f"Expected a uint8 RGB array of shape (height, width, 3), but got a {got}.")
+    if frame.shape[0] * frame.shape[1] > MAX_PIXELS:
+        raise UserError(
+            f"A frame of {frame.shape[1]}x{frame.shape[0]} is over the limit of {MAX_PIXELS:,} pixels. Shrink it."
+        )
+
+
+class Stream:
+    """Segments one video, frame after frame. It starts afresh at a scene cut or a change of size."""
+
+    def __init__(self, network: Network, spec: Spec, short_sides: Sequence[float], flip: bool) -> None:
+        self._network, self._spec = network, spec
+        self._plan = [(side, mirrored) for side in short_sides for mirrored in (False, True)[: 1 + flip]]
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the past."""
+        self._views: list[View] = []
+        self._size = (0, 0)
+        self._thumbnail: np.ndarray | None = None
+        self.history = 0  # past frames behind the latest answer
+
+    def _follow(self, frame: np.ndarray) -> None:
+        """Keep the views if this frame continues the last one, and else make new ones."""
+        size = frame.shape[0], frame.shape[1]
+        small = thumbnail(frame) if self._network.memory else None
+        if size == self._size and not (
+            small is not None and self._thumbnail is not None and is_cut(self._thumbnail, small)
+        ):
+            self.history += 1
+        else:
+            sizes = [(view_size(size, side, self._spec), mirrored) for side, mirrored in self._plan]
+            if any(height * width > MAX_PIXELS for (height, width), _ in sizes):
+                raise UserError(
+                    f"At the model's scale, a frame of {size[1]}x{size[0]} is over the limit of {MAX_PIXELS:,} pixels."
+                )
+            self._views = [View(self._network, self._spec, *view) for view in sizes]
+            self._size, self.history = size, 0
+        self._thumbnail = small
+
+    def _scores(self, frame: np.ndarray, needed: bool = True, probabilities: bool = False) -> Tensor:
+        """Return one view's logits at its own size, or the mean of the views' probabilities at the frame's."""
+        _check(frame)
+        self._follow(frame)
+        device = self._network.mean.device
+        dtype, total = mixed_dtype(device), torch.zeros(())
+        for view in self._views:
+            with torch.autocast(device.type, dtype, enabled=dtype is not None):
+                logits = view(frame, needed)
+            if logits is None:
+                continue
+            if len(self._views) == 1 and not probabilities:
+                return logits
+            total = _resized(logits, self._size).softmax(dim=1).add_(total)
+        return total.div_(len(self._views))
+
+    @torch.inference_mode()
+    def __call__(self, frame: np.ndarray) -> np.ndarray:
+        """Take the next (H, W, 3) uint8 RGB frame, and return (H, W) uint8 class ids."""
+        return best_class(self._scores(frame), self._size)
+
+    @torch.inference_mode()
+    def probabilities(self, frame: np.ndarray) -> np.ndarray:
+        """Take the next frame, and return (H, W, K) float32 probabilities in place of its mask."""
+        return self._scores(frame, probabilities=True)[0].permute(1, 2, 0).cpu().numpy()
+
+    @torch.inference_mode()
+    def observe(self, frame: np.ndarray) -> None:
+        """Take the next frame as history alone, which costs less than segmenting it."""
+        self._scores(frame, needed=False)
