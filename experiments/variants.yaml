@@ -1,0 +1,8 @@
+# Overlays that `--variant NAME` lays over a video experiment. The variant `frame` is the experiment's baseline.
+# An experiment can add its own under `variants:`.
+mse: {} # the experiment as it is written
+no-mse:
+  model.mse_weight: 0
+no-history: # the same layers, trained and scored on the current frame repeated
+  model.mse_weight: 0
+  model.no_history: true
