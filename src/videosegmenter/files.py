@@ -27,6 +27,10 @@ class _StrictLoader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+# The official Segmenter's variant.yml tags one list so. Reading it as a list builds no object.
+_StrictLoader.add_constructor("tag:yaml.org,2002:python/tuple", _StrictLoader.construct_sequence)
+
+
 def read_yaml(path: Path) -> dict[str, Any]:
     """Read a YAML file whose top level is a mapping."""
     try:

@@ -54,13 +54,18 @@ def save_tensors(content: dict[str, Any], path: Path) -> None:
         torch.save({"format_version": FORMAT_VERSION, **content}, file)
 
 
-def load_tensors(path: Path, remedy: str) -> dict[str, Any]:
-    """Read what `save_tensors` wrote."""
+def load_safely(path: Path, complaint: str) -> Any:
+    """Read a PyTorch file that holds nothing but tensors and plain values."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            content = torch.load(path, map_location="cpu", weights_only=True)
+            return torch.load(path, map_location="cpu", weights_only=True)
     except Exception as error:  # the unpickler reports foreign bytes in a dozen ways
-        raise UserError(f"{path} is not a videosegmenter checkpoint, or it is damaged. {remedy}") from error
+        raise UserError(complaint) from error
+
+
+def load_tensors(path: Path, remedy: str) -> dict[str, Any]:
+    """Read what `save_tensors` wrote."""
+    content = load_safely(path, f"{path} is not a videosegmenter checkpoint, or it is damaged. {remedy}")
     if not isinstance(content, dict) or "format_version" not in content:
         raise UserError(f"{path} is not a videosegmenter checkpoint. For an official Segmenter's, use `vseg import`.")
     check_version(content["format_version"], path)
