@@ -3,7 +3,7 @@ BIN := .venv/bin
 VSEG := $(BIN)/vseg
 INSTALLED := .venv/.installed
 
-.PHONY: install test lint demo
+.PHONY: install test lint demo ablation-cityscapes ablation-synpick ablation-camvid
 
 install: $(INSTALLED)
 
@@ -23,4 +23,14 @@ lint: $(INSTALLED)
 
 demo: $(INSTALLED)
 	$(VSEG) data toy demo/data
-	$(VSEG) fit --config toy/videosegmenter --data.root demo/data --out demo/runs/video
+	$(VSEG) ablate toy --data.root demo/data --out demo/runs --jobs 2 --stale repeat
+
+# make ablation-cityscapes DATA=DIR [OUT=DIR] [ONLY="size=tiny patch=16"] [SEEDS=3] [DRY_RUN=1] [ARGS="--any.key VALUE"]
+ABLATE = $(VSEG) ablate $(1) --out "$(or $(OUT),runs/$(firstword $(1)))" $(if $(DATA),--data.root "$(DATA)") \
+	$(if $(ONLY),--only $(ONLY)) $(if $(SEEDS),--seeds $(SEEDS)) $(if $(filter-out 0,$(DRY_RUN)),--dry-run) $(ARGS)
+
+ablation-cityscapes ablation-synpick: ablation-%: $(INSTALLED)
+	$(call ABLATE,$* $*-controls)
+
+ablation-camvid: $(INSTALLED)
+	$(call ABLATE,camvid)

@@ -6,3 +6,17 @@ no-mse:
 no-history: # the same layers, trained and scored on the current frame repeated
   model.mse_weight: 0
   model.no_history: true
+
+# Rows of the thesis's tables, which do not form a grid.
+mask-no-mse:
+  model.decoder: mask
+  model.mse_weight: 0
+mask-mse:
+  model.decoder: mask
+base8-no-mse:
+  model.size: base
+  model.patch: 8
+  model.mse_weight: 0
+base-frame:
+  model.size: base
+  variant: frame

@@ -1,11 +1,11 @@
 # ViT-Ti/16 with the linear decoder, sized for two CPU cores.
 model:
-  weights: vit_tiny_patch16_224.augreg_in21k_ft_in1k
+  weights: imagenet-224
 data:
   dataset: camvid
-  short_side: 480
-  crop: 256
-  stride: [224, 192]
+  short_side: 360
+  crop: 240
+  stride: [120, 240]
   scale: [0.75, 1.33]
   photometric: 0.6
   batch_size: 4

@@ -1,4 +1,4 @@
-"""Progress, on standard error: a bar on a terminal, and a line for every tenth in a log."""
+"""Progress, on standard error: a bar on a terminal, and a line now and then in a log."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,9 +9,9 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 
 class Advance(Protocol):
-    """Counts one item, and may replace the text beside the bar."""
+    """Counts items, and may replace the text beside the bar."""
 
-    def __call__(self, note: str | None = None) -> None: ...
+    def __call__(self, note: str | None = None, items: int = 1) -> None: ...
 
 
 def say(message: str) -> None:
@@ -29,10 +29,14 @@ def progress(title: str, total: int | None, done: int = 0, show: bool = True) ->
     bar.add_task(title, total=total, completed=done, note="")
     (task,) = bar.tasks
 
-    def advance(note: str | None = None) -> None:
-        bar.update(task.id, advance=1, note=task.fields["note"] if note is None else note)
-        if show and bar.disable and task.completed % max((total or 10_000) // 10, 20) == 0:
-            say(f"{title} {task.completed:.0f}/{total or '?'} {task.elapsed or 0:.0f}s {task.fields['note']}")
+    said = 0.0
+
+    def advance(note: str | None = None, items: int = 1) -> None:
+        nonlocal said
+        bar.update(task.id, advance=items, note=task.fields["note"] if note is None else note)
+        if show and bar.disable and (task.elapsed or 0) - said >= min(5 + said / 4, 60):
+            said = task.elapsed or 0
+            say(f"{title} {task.completed:.0f}/{total or '?'} {said:.0f}s {task.fields['note']}")
 
     if bar.disable:
         yield advance

@@ -34,12 +34,9 @@ def main(args: list[str]) -> None:
     parser.add_argument("--print_config", action="store_true", help="print the resolved config, and stop")
     parser.add_argument("--json", action="store_true", help="print the scores as JSON")
     add_stale_option(parser)
-    rest, settings = overrides.split_overrides(args, list(parser._option_string_actions))
-    options = parser.parse_args(rest)
+    options, settings = overrides.parse(parser, args)
     given = {"baseline.run": options.baseline, "init": options.init}
     settings |= {key: str(Path(run).expanduser().absolute()) for key, run in given.items() if run}
-    if "VSEG_DATA" in os.environ:
-        settings.setdefault("data.root", os.environ["VSEG_DATA"])
 
     import yaml
 

@@ -1,5 +1,7 @@
 """Config keys on the command line."""
 
+import argparse
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,13 +27,13 @@ def parse_value(key: str, text: str) -> Any:
         ) from error
 
 
-def split_overrides(args: Sequence[str], own: Sequence[str]) -> tuple[list[str], dict[str, Any]]:
-    """Take `--key value` and `--key=value` out of the arguments, except the command's `own` options."""
+def parse(parser: argparse.ArgumentParser, args: Sequence[str]) -> tuple[argparse.Namespace, dict[str, Any]]:
+    """Parse a command's own options, and take every other `--key value` or `--key=value` as a config key."""
     rest, overrides, queue = [], {}, list(args)
     while queue:
         word = queue.pop(0)
         option, equals, text = word.partition("=")
-        if not word.startswith("--") or option in own:
+        if not word.startswith("--") or option in parser._option_string_actions:
             rest.append(word)
             continue
         if not equals:
@@ -40,4 +42,6 @@ def split_overrides(args: Sequence[str], own: Sequence[str]) -> tuple[list[str],
             text = queue.pop(0)
         overrides.pop(option[2:], None)  # the last one counts, in its place
         overrides[option[2:]] = parse_value(option[2:], text)
-    return rest, overrides
+    if "VSEG_DATA" in os.environ:
+        overrides.setdefault("data.root", os.environ["VSEG_DATA"])
+    return parser.parse_args(rest), overrides

@@ -104,7 +104,9 @@ class Network(nn.Module):
     def decode(self, features: Features, size: Sequence[int]) -> Tensor:
         """Return logits (B, K, H, W) for frames of `size` (H, W)."""
         scores = features.map if self.on_scores else self.decoder(features)
-        scores = scores.to(self.mean.dtype).contiguous(memory_format=torch.channels_last)
+        # A softmax is fastest with each class in a plane of its own, and an argmax with each pixel's classes together.
+        layout = torch.contiguous_format if self.training else torch.channels_last
+        scores = scores.to(self.mean.dtype).contiguous(memory_format=layout)
         return F.interpolate(scores, features.frame.shape[2:], mode="bilinear")[..., : size[0], : size[1]]
 
     def step(

@@ -80,6 +80,7 @@ def resolve(name: str, flat_overrides: Mapping[str, Any]) -> Experiment:
     overrides, own = overlay(nest(flat_overrides)), read_experiment(name)
     variant = overrides.pop("variant", own.pop("variant", None))
     stated = overlay(own, _variant(variant, own.pop("variants", None) or {}))
+    variant = stated.pop("variant", variant)  # an overlay can ask for the frame model
     everything = overlay(stated, overrides)
     given = everything.get("baseline", {})
 

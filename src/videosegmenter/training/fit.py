@@ -4,7 +4,7 @@ import os
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import torch
 import yaml
@@ -17,7 +17,9 @@ from videosegmenter.inference.devices import choose_devices
 from videosegmenter.progress import say
 from videosegmenter.training.hardware import usable_devices
 from videosegmenter.training.job import Job, code_digest, run_name
+from videosegmenter.training.layers import flatten
 from videosegmenter.training.store import Record, Run, find_run
+from videosegmenter.training.tracking import tracked
 
 Stale = Literal["keep", "repeat"] | None
 
@@ -37,14 +39,6 @@ def stale_error(runs: list[Run]) -> UserError:
     """Ask the user to choose."""
     names = ", ".join(str(run.folder) for run in runs)
     return UserError(f"Stale: the model's code has changed since {names} ran. Pass --stale keep or --stale repeat.")
-
-
-def flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Turn sections into dotted keys."""
-    flat = {}
-    for key, value in settings.items():
-        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
-    return flat
 
 
 def _refuse_other_run(job: Job, run: Run) -> None:
@@ -116,7 +110,7 @@ def _claim(job: Job, run: Run, baseline: Checkpoint | None, stale: Stale, manage
     return True
 
 
-def fit(job: Job, run: Run, stale: Stale = None, managed: bool = False) -> None:
+def fit(job: Job, run: Run, stale: Stale = None, managed: bool = False, track: bool = True) -> None:
     """Finish a run. A baseline that was not given is found or trained in the folder above it.
 
     A `managed` folder was chosen by its key, not by the user: if another command has it, this one waits for the result.
@@ -131,9 +125,12 @@ def fit(job: Job, run: Run, stale: Stale = None, managed: bool = False) -> None:
         ranks.on_first_rank(enter)
         if job.baseline:
             frame_run = ranks.on_first_rank(partial(locate, job.baseline, run.folder.absolute().parent))
-            fit(job.baseline, frame_run, stale, managed=True)
+            fit(job.baseline, frame_run, stale, managed=True, track=False)
             start = Checkpoint.read(frame_run.folder)
-        if not ranks.on_first_rank(lambda: _claim(job, run, start if job.baseline_key else None, stale, managed)):
+        unfinished = ranks.on_first_rank(lambda: _claim(job, run, start if job.baseline_key else None, stale, managed))
+        if track:
+            stack.enter_context(tracked(job, run))
+        if not unfinished:
             ranks.on_first_rank(lambda: say(f"Reusing the finished run {run.folder}"))
             return
         from videosegmenter.training.loop import train_and_score  # Lightning takes seconds to import

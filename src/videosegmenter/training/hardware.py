@@ -34,16 +34,17 @@ def device_memory(devices: Sequence[torch.device]) -> int:
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // len(devices)
 
 
+def block_count(part: nn.Module | None) -> int:
+    """Count transformer blocks."""
+    return sum(isinstance(module, Block) for module in part.modules()) if part else 0
+
+
 def clip_bytes(network: Network, config: Config, value_bytes: float, checkpointing: bool) -> float:
     """Estimate, on the high side, the activations of one clip."""
-
-    def blocks(part: nn.Module | None) -> int:
-        return sum(isinstance(module, Block) for module in part.modules()) if part else 0
-
     shape, frames = network.encoder.shape, config.data.clip_length
     pixels = config.data.crop[0] * config.data.crop[1]
-    passes = frames * (blocks(network.encoder) * bool(config.model.train_encoder) + blocks(network.decoder))
-    passes += blocks(network.temporal) * frames * (frames - 1) // 2
+    passes = frames * (block_count(network.encoder) * bool(config.model.train_encoder) + block_count(network.decoder))
+    passes += block_count(network.temporal) * frames * (frames - 1) // 2
     saved = passes * (2 if checkpointing else SAVED_PER_CHANNEL) + frames * SAVED_PER_CHANNEL
     logits = 4 * 4 * frames * pixels * network.architecture.num_classes
     return saved * pixels / shape.stride**2 * shape.dim * value_bytes + logits

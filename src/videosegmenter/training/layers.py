@@ -44,6 +44,14 @@ def nest(flat: Mapping[str, Any]) -> Settings:
     return settings
 
 
+def flatten(settings: Settings, prefix: str = "") -> Settings:
+    """Turn sections into dotted keys."""
+    flat = {}
+    for key, value in settings.items():
+        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
+    return flat
+
+
 def _section(settings: Settings, name: str) -> Settings:
     section = settings.get(name) or {}
     if not isinstance(section, dict):

@@ -70,7 +70,7 @@ def _validate(model: Model, job: Job, limit: float | None) -> float:
     if isinstance(limit, float):
         limit = max(round(limit * len(stretches(job.val, model.network.warmup))), 1)
     model.network.eval()
-    miou = evaluate(model, job.val, cast(int | None, limit), show=False).metrics["miou"]
+    miou = evaluate(model, job.val, cast(int | None, limit), show=False, skip=("tc",)).metrics["miou"]
     model.network.train()
     return miou or 0.0
 

@@ -1,5 +1,8 @@
 """The network that a run starts from: public encoder weights, a baseline, or a run to fine-tune."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import torch
 from torch import nn
 
@@ -9,6 +12,7 @@ from videosegmenter.models.architecture import Architecture
 from videosegmenter.models.network import Network
 from videosegmenter.registry import ENCODERS
 from videosegmenter.training.config import Config
+from videosegmenter.training.experiment import Experiment
 from videosegmenter.training.job import Job
 
 
@@ -18,44 +22,47 @@ def weights_name(config: Config) -> str | None:
         return ENCODERS.get(config.model.encoder)(config.data.crop, **config.model.options("encoder")).weights
 
 
-def _known(name: str) -> str:
-    """Let through timm's own names only: others can point at any file or repository."""
+def _published(name: str) -> Any:
+    """Return timm's record of some weights. Only its own names pass: others can point at any file or repository."""
     import timm
 
-    if name not in timm.list_pretrained() and name not in timm.list_models(pretrained=True, include_tags=False):
-        raise UserError(
-            f"model.weights: timm has no weights called '{name}'. Name some that timm.list_pretrained() lists."
-        )
-    return name
+    if name not in timm.list_pretrained() + timm.list_models(pretrained=True, include_tags=False):
+        raise UserError(f"model.weights: timm has no weights called '{name}'. Name some from timm.list_pretrained().")
+    return timm.get_pretrained_cfg(name)
 
 
-def pretrained(name: str) -> nn.Module:
-    """Load a timm model from the local cache, or download it if it is not there."""
-    import timm
-    from huggingface_hub import try_to_load_from_cache
+def weights_file(name: str) -> str:
+    """Return the weights in the Hugging Face cache. The network is used only if they are not there yet."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    repository = getattr(timm.get_pretrained_cfg(_known(name)), "hf_hub_id", None)
-    cached = try_to_load_from_cache(repository, "model.safetensors") if repository else None
+    repository = _published(name).hf_hub_id
+    if isinstance(cached := try_to_load_from_cache(repository, "model.safetensors"), str):
+        return cached
     try:
-        return timm.create_model(
-            name,
-            pretrained=True,
-            pretrained_cfg_overlay={"file": cached, "custom_load": False} if isinstance(cached, str) else None,
-        )
-    except (OSError, RuntimeError) as error:
+        return hf_hub_download(repository, "model.safetensors")
+    except Exception as error:  # the hub's client has changed its error classes between releases
         raise UserError(
             f"The encoder weights '{name}' are not in the cache, and could not be downloaded ({type(error).__name__}). "
             "Run `vseg fetch` where there is a network, name others with --model.weights, or pass --model.weights null."
         ) from error
 
 
-def _normalisation(name: str | None) -> dict[str, tuple[float, ...]]:
-    if name is None:
-        return {}
+def fetch_weights(experiments: Iterable[Experiment]) -> dict[str, str]:
+    """Make sure of the public weights that these experiments start from, and return their files."""
+    names = {weights_name(each.config) for each in experiments if not (each.start or each.baseline)}
+    return {name: weights_file(name) for name in sorted(filter(None, names))}
+
+
+def _pretrained(name: str) -> nn.Module:
     import timm
 
-    statistics = timm.get_pretrained_cfg(_known(name))
-    return {"mean": statistics.mean, "std": statistics.std} if statistics else {}
+    return timm.create_model(
+        name, pretrained=True, pretrained_cfg_overlay={"file": weights_file(name), "custom_load": False}
+    )
+
+
+def _normalisation(name: str | None) -> dict[str, tuple[float, ...]]:
+    return {"mean": _published(name).mean, "std": _published(name).std} if name else {}
 
 
 def describe(job: Job, start: Checkpoint | None) -> Spec:
@@ -89,7 +96,7 @@ def initialise(network: Network, spec: Spec, start: Checkpoint | None) -> None:
     """Load all that fits from `start`, or else the encoder's public weights."""
     if start is None:
         if network.encoder.weights:
-            network.encoder.adopt(pretrained(network.encoder.weights))
+            network.encoder.adopt(_pretrained(network.encoder.weights))
         return
     foreign = set() if start.spec.class_names == spec.class_names else _class_keys(start)
     ours = network.state_dict()

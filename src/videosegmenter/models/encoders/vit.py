@@ -16,16 +16,17 @@ Size = Literal["micro", "tiny", "small", "base", "large"]
 
 # Width and depth. `micro` is for the toy data, and has no pretrained weights.
 SIZES = {"micro": (64, 2), "tiny": (192, 12), "small": (384, 12), "base": (768, 12), "large": (1024, 24)}
+IMAGENET: dict[str | None, int] = {"imagenet": 384, "imagenet-224": 224}  # the image size of their last training
 PATCH_8_WEIGHTS = {"small": "vit_small_patch8_224.dino", "base": "vit_base_patch8_224.augreg2_in21k_ft_in1k"}
 
 
-def imagenet_weights(size: str, patch: int) -> str | None:
+def imagenet_weights(size: str, patch: int, resolution: int) -> str | None:
     """Name the timm weights for a size. Where there are none of that patch size, those of patch 16 are resampled."""
     if size == "micro":
         return None
     if patch == 8 and size in PATCH_8_WEIGHTS:
         return PATCH_8_WEIGHTS[size]
-    return f"vit_{size}_patch16_384.augreg_in21k_ft_in1k"
+    return f"vit_{size}_patch16_{resolution}.augreg_in21k_ft_in1k"
 
 
 def resize_positions(positions: Tensor, old: tuple[int, int], new: tuple[int, int], mode: str = "bilinear") -> Tensor:
@@ -40,8 +41,8 @@ def resize_positions(positions: Tensor, old: tuple[int, int], new: tuple[int, in
 class ViT(Encoder):
     """Patch embedding, class token, learned positions, blocks and a final LayerNorm.
 
-    `weights` is `imagenet`, a timm model name or null; `layers` keeps only the first blocks; `distilled` adds DeiT's
-    second prefix token.
+    `weights` is a key of `IMAGENET`, a timm model name or null; `layers` keeps only the first blocks; `distilled`
+    adds DeiT's second prefix token.
     """
 
     eps = 1e-5  # Segmenter's, where timm has 1e-6
@@ -61,7 +62,7 @@ class ViT(Encoder):
         super().__init__()
         dim, depth = SIZES[size]
         depth = layers or depth
-        self.weights = imagenet_weights(size, patch) if weights == "imagenet" else weights
+        self.weights = imagenet_weights(size, patch, IMAGENET[weights]) if weights in IMAGENET else weights
         self.shape = Shape(dim, patch, skips=(Shape(dim, patch),))
         self.grid = (-(-crop[0] // patch), -(-crop[1] // patch))
         self.patch_embed = nn.Sequential(OrderedDict(proj=nn.Conv2d(3, dim, patch, stride=patch)))
