@@ -10,6 +10,8 @@ install: $(INSTALLED)
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -e '.[dev]'
+	@# The tests' oracles. Their dependencies would put a second OpenCV over the headless one.
+	$(BIN)/pip install --no-deps cityscapesscripts==2.3.0 vos-benchmark==0.1.0
 	touch $@
 
 test: $(INSTALLED)
