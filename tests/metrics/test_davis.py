@@ -4,7 +4,7 @@ import pytest
 
 from videosegmenter.metrics.contours import outline
 from videosegmenter.metrics.davis import boundary_accuracy, region_similarity, statistics
-from videosegmenter.metrics.instability import _cheapest_path, matching_cost, shape_contexts
+from videosegmenter.metrics.instability import _cheapest_path, instability, shape_contexts
 
 
 def blobs(rng, size, coarse):
@@ -57,8 +57,8 @@ def test_an_empty_mask_or_a_lone_pixel_has_no_shape():
 def test_moving_costs_nothing_and_changing_shape_does():
     wide = np.zeros((90, 90), bool)
     wide[10:30, 10:70] = True
-    assert matching_cost(shape_contexts(np.roll(wide, (17, 9), (0, 1))), shape_contexts(wide)) < 1e-6
-    assert matching_cost(shape_contexts(wide.T.copy()), shape_contexts(wide)) > 0.3
+    assert instability(shape_contexts(np.roll(wide, (17, 9), (0, 1))), shape_contexts(wide)) < 1e-5
+    assert instability(shape_contexts(wide.T.copy()), shape_contexts(wide)) > 1.5
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -2,17 +2,24 @@
 
 import argparse
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from videosegmenter.cli.main import command_parser
+from videosegmenter.cli.score import add_scoring_options
 from videosegmenter.errors import UserError
 
 if TYPE_CHECKING:
     import torch
 
 
+def _check_unused(folder: Path) -> None:
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        raise UserError(f"{folder} already holds files, and nothing is overwritten. Name a new folder with --out.")
+
+
 def _scores(options: argparse.Namespace, devices: "list[torch.device]") -> dict[str, Any]:
-    """Score on one rank."""
+    """Score on one rank, or write the submission for a split without labels."""
     from videosegmenter.data.index import load_index
     from videosegmenter.files import read_yaml
     from videosegmenter.inference import ranks
@@ -25,10 +32,17 @@ def _scores(options: argparse.Namespace, devices: "list[torch.device]") -> dict[
     dataset = options.dataset or model.spec.dataset
     if dataset is None:
         raise UserError(f"{options.run} does not name its dataset. Pass --dataset.")
-    index = load_index(
-        dataset, options.root or trained_on.get("root"), options.split or trained_on.get("val_split", "val")
-    )
-    return evaluate(model, index, multi_scale=options.multi_scale).metrics
+    split = options.split or trained_on.get("val_split", "val")
+    index = load_index(dataset, options.root or trained_on.get("root"), split, videos=options.sequences)
+    has_labels = bool(index.labelled())
+    out = options.out.expanduser() if options.out else None if has_labels else config.parent / f"submission-{split}"
+    if out:
+        ranks.on_first_rank(partial(_check_unused, out))
+    scores = evaluate(model, index, skip=options.skip, out=out, multi_scale=options.multi_scale)
+    if has_labels:
+        return scores.metrics
+    wanted = index.wanted()
+    return {"submission": str(out), "frames": sum(wanted(frame) for video in index.videos for frame in video.frames)}
 
 
 def main(args: list[str]) -> None:
@@ -45,7 +59,13 @@ def main(args: list[str]) -> None:
     parser.add_argument(
         "--trainer.accelerator", dest="accelerator", choices=["auto", "cpu", "gpu", "cuda"], default="auto"
     )
-    parser.add_argument("--json", action="store_true", help="print the scores as JSON")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help="save the masks in the benchmark's format; without labels, by default in RUN",
+    )
+    add_scoring_options(parser)
     options = parser.parse_args(args)
 
     from videosegmenter.cli.printing import print_json, print_scores
@@ -55,5 +75,11 @@ def main(args: list[str]) -> None:
     ranks.join_torchrun()
     devices = choose_devices(options.accelerator, options.devices)
     metrics = ranks.launch(partial(_scores, options, devices), len(devices))
-    if ranks.rank() == 0:
-        print_json(metrics) if options.json else print_scores({options.run: metrics})
+    if ranks.rank():
+        return
+    if options.json:
+        print_json(metrics)
+    elif "submission" in metrics:
+        print(f"This split has no labels. Wrote {metrics['frames']} masks to {metrics['submission']}")
+    else:
+        print_scores({options.run: metrics})

@@ -9,7 +9,22 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-TITLES = {"miou": "mIoU", "macc": "mean accuracy", "pixel_accuracy": "pixel accuracy"}
+TITLES = {  # in the order of printing
+    "miou": "mIoU",
+    "tc": "TC",
+    "mvc8": "mVC8",
+    "mvc16": "mVC16",
+    "mvc8_strict": "mVC8, right class",
+    "mvc16_strict": "mVC16, right class",
+    "macc": "mean accuracy",
+    "pixel_accuracy": "pixel accuracy",
+    "iiou": "iIoU",
+    "category_miou": "category mIoU",
+    "category_iiou": "category iIoU",
+    **{f"{measure}_{kind}": f"{measure.upper()} {kind}" for measure in "jf" for kind in ("mean", "recall", "decay")},
+    "t_mean": "T mean",
+    "tc_pairs": "frame pairs for TC",
+}
 
 
 def print_json(value: Any) -> None:
@@ -33,8 +48,21 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], left: int 
 def print_scores(columns: Mapping[str, Mapping[str, Any]]) -> None:
     """Print the scores of one or more runs side by side."""
     scores = list(columns.values())
-    keys = dict.fromkeys(key for each in scores for key, value in each.items() if isinstance(value, int | float))
-    rows = [[TITLES.get(key, key.replace("_", " ")), *(each.get(key) for each in scores)] for key in keys]
-    names = dict.fromkeys(name for each in scores for name, value in each["iou"].items() if value is not None)
+    present = dict.fromkeys(key for each in scores for key, value in each.items() if isinstance(value, int | float))
+    keys = [key for key in TITLES | present if key in present or key == "tc"]
+    rows = [[TITLES.get(key, key.replace("_", " ")), *(each.get(key, "n/a") for each in scores)] for key in keys]
+    names = dict.fromkeys(name for each in scores for name, value in each.get("iou", {}).items() if value is not None)
     rows += [[f"IoU {name}", *(each["iou"].get(name) for each in scores)] for name in names]
     print_table(["", *columns], rows)
+    if len(scores) == 1 and (sequences := scores[0].get("sequences")):
+        shown = "j_mean", "f_mean", "t_mean"
+        print_table(
+            ["sequence", *(TITLES[key] for key in shown)],
+            ([name, *map(each.get, shown)] for name, each in sequences.items()),
+        )
+    flow = next((each["tc_flow"] for each in scores if "tc_flow" in each), None)
+    print(
+        f"TC's optical flow: {flow}"
+        if flow
+        else "TC was not computed: it needs the images and masks of consecutive frames."
+    )

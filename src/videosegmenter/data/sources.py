@@ -2,6 +2,7 @@
 
 import io
 import os
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -94,8 +95,27 @@ class File(Encoded):
 
 
 @dataclass(frozen=True, slots=True)
+class VideoFrame:
+    """A frame of a video file, counted from 0."""
+
+    path: Path
+    number: int
+
+    def __str__(self) -> str:
+        return f"frame {self.number} of {self.path}"
+
+    def rgb(self) -> np.ndarray:
+        from videosegmenter.video.seek import read_frame  # most datasets never need FFmpeg loaded
+
+        return read_frame(self.path, self.number)
+
+    def stamp(self) -> bytes:
+        return File(str(self.path)).stamp()
+
+
+@dataclass(frozen=True, slots=True)
 class Missing:
-    """A frame that the layout promises, but that is not there. It is an error only where it is needed."""
+    """A frame or a label that the layout promises, but that is not there."""
 
     path: str
     remedy: str = "Restore it from the download."
@@ -108,6 +128,9 @@ class Missing:
         return UserError(f"{self.path} is missing. {self.remedy}")
 
     def rgb(self) -> np.ndarray:
+        raise self.error()
+
+    def read(self) -> np.ndarray:
         raise self.error()
 
     def stamp(self) -> bytes:
@@ -126,12 +149,27 @@ def subfolders(folder: str | Path) -> list[Path]:
     return [Path(entry.path) for entry in visible(folder) if entry.is_dir()]
 
 
+def listed_lines(path: Path) -> list[str]:
+    """Read the lines of a list that are not blank."""
+    return [line.strip() for line in path.read_text("utf-8-sig", errors="replace").splitlines() if line.strip()]
+
+
+def plain(name: str) -> str:
+    """Spell accents one way: macOS stores them decomposed in file names."""
+    return unicodedata.normalize("NFC", name)
+
+
+def is_image_name(name: str) -> bool:
+    """Say whether a file's name is that of a visible image."""
+    return name.lower().endswith(IMAGE_SUFFIXES) and name[0] != "."
+
+
 def images_in(folder: str | Path) -> dict[str, File]:
     """Map the stem of each image in a folder to its file."""
     found: dict[str, File] = {}
     for entry in visible(folder):
-        stem, suffix = os.path.splitext(entry.name)
-        if suffix.lower() in IMAGE_SUFFIXES:
+        if is_image_name(entry.name):
+            stem = entry.name.rpartition(".")[0]
             if stem in found:
                 raise UserError(f"{found[stem]} and {entry.path} both claim to be frame '{stem}'. Remove one.")
             found[stem] = File(entry.path)

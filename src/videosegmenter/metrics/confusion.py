@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 from torchmetrics import Metric
 
-from videosegmenter.metrics.counts import class_counts, class_iou, mean_iou, percent
+from videosegmenter.metrics.counts import class_counts, overlap_scores
 
 
 class Confusion(Metric):
@@ -34,12 +33,4 @@ class Confusion(Metric):
 
     def compute(self) -> dict[str, Any]:
         """Return percentages. A class in neither labels nor predictions has no IoU, and is left out of the mean."""
-        counts = class_counts(self.matrix.cpu().numpy())
-        hits, truth, _ = counts
-        present = truth > 0
-        return {
-            "miou": percent(mean_iou(counts)),
-            "macc": percent(np.mean(hits[present] / truth[present])) if present.any() else None,
-            "pixel_accuracy": percent(hits.sum() / truth.sum()) if present.any() else None,
-            "iou": dict(zip(self.class_names, map(percent, class_iou(counts)), strict=True)),
-        }
+        return overlap_scores(class_counts(self.matrix.cpu().numpy()), self.class_names)

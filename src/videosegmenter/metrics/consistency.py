@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from videosegmenter.flow import optical_flow
-from videosegmenter.metrics.counts import pair_counts
+from videosegmenter.metrics.counts import pair_counts, percent, ratio
 
 WINDOWS = (8, 16)
 _OUTSIDE = 255  # no class has this id
@@ -17,21 +17,25 @@ class VideoConsistency:
         self.windows = windows
         self._frames = 0
 
-    def update(self, truth: np.ndarray, prediction: np.ndarray, classes: int) -> np.ndarray:
+    def update(
+        self, truth: np.ndarray, prediction: np.ndarray, classes: int, stored: np.ndarray | None = None
+    ) -> np.ndarray:
         """Take the next uint8 masks; return (windows, 2) scores, NaN where there is no window or no steady pixel.
 
         Of the pixels whose truth is steady through the window, column 0 is the share whose prediction is steady too.
         Column 1 is the strict form: the prediction must also be right, and void (ids from `classes` up) is left out.
+        The label file's `stored` values, if given, decide where the truth is steady.
         """
+        stored = truth if stored is None else stored
         if self._frames:
             # The age of a pixel is the number of frames since it changed. cv2.add stops at 255.
-            truth_kept = truth == self._truth
+            truth_kept = stored == self._truth
             self._truth_age = cv2.add(self._truth_age, self._one) * truth_kept
             self._joint_age = cv2.add(self._joint_age, self._one) * (truth_kept & (prediction == self._prediction))
         else:
             self._truth_age = self._joint_age = np.zeros_like(truth)
             self._one = np.ones_like(truth)
-        self._truth: np.ndarray = truth
+        self._truth: np.ndarray = stored
         self._prediction: np.ndarray = prediction
         self._frames += 1
 
@@ -42,6 +46,15 @@ class VideoConsistency:
                 labelled = steady & (truth < classes)
                 scores[row] = _share(both, steady), _share(both & labelled & (truth == prediction), labelled)
         return scores
+
+
+def summarise_windows(videos: np.ndarray, scores: np.ndarray) -> dict[str, float | None]:
+    """Average (N, windows, 2) scores: mVC over all windows, and the strict form within each video first."""
+    video, means = np.unique(videos, return_inverse=True)[1], {}
+    for length, (loose, strict) in zip(WINDOWS, scores.transpose(1, 2, 0), strict=True):
+        by_video = ratio(np.bincount(video, np.nan_to_num(strict)), np.bincount(video, ~np.isnan(strict)))
+        means |= {f"mvc{length}": percent(loose), f"mvc{length}_strict": percent(by_video)}
+    return {key: value for key, value in means.items() if value is not None}
 
 
 def _share(part: np.ndarray, whole: np.ndarray) -> float:

@@ -1,5 +1,8 @@
 """Pixel counts by class, and the overlap scores that follow from them."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import cv2
 import numpy as np
 
@@ -34,6 +37,17 @@ def mean_iou(counts: np.ndarray) -> np.ndarray:
     """Average the IoUs of (..., 3, K) class counts over the classes that have one."""
     iou = class_iou(counts)
     return ratio(np.nansum(iou, axis=-1), np.isfinite(iou).sum(axis=-1))
+
+
+def overlap_scores(counts: np.ndarray, names: Sequence[str]) -> dict[str, Any]:
+    """Turn (3, K) class counts into percentages. A class in neither labels nor predictions has no IoU."""
+    hits, truth, _ = counts
+    return {
+        "miou": percent(mean_iou(counts)),
+        "macc": percent(ratio(hits, truth)),
+        "pixel_accuracy": percent(ratio(hits.sum(), truth.sum())),
+        "iou": dict(zip(names, map(percent, class_iou(counts)), strict=True)),
+    }
 
 
 def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:

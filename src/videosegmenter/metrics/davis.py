@@ -1,14 +1,56 @@
-"""DAVIS's region similarity J and boundary accuracy F, and their statistics over a sequence."""
+"""DAVIS's region similarity J and boundary accuracy F, and the statistics of J, F and T over sequences."""
 
 import math
+from collections.abc import Collection
 from functools import cache
+from typing import Any
 
 import cv2
 import numpy as np
 
 from videosegmenter.metrics.counts import percent
+from videosegmenter.metrics.instability import instability, shape_contexts
 
 _TOLERANCE = 0.008  # of the image diagonal
+UNSCORED = (np.nan, np.nan, np.nan)
+
+
+class ObjectScores:
+    """Scores one sequence, frame after frame."""
+
+    def __init__(self) -> None:
+        self._started = False
+        self._shape: np.ndarray | None = None
+
+    def update(self, truth: np.ndarray, prediction: np.ndarray, with_t: bool = True) -> tuple[float, float, float]:
+        """Take the next boolean masks, and return J, F and T. The first frame only gives T its true outline."""
+        previous, self._shape = self._shape, shape_contexts(prediction if self._started else truth) if with_t else None
+        if not self._started:
+            self._started = True
+            return UNSCORED
+        return (
+            region_similarity(truth, prediction),
+            boundary_accuracy(truth, prediction),
+            instability(self._shape, previous),
+        )
+
+
+def summarise_objects(videos: np.ndarray, frames: np.ndarray, unstable: Collection[str]) -> dict[str, Any]:
+    """Turn (N, 3) J, F and T of frames into each sequence's statistics, and average those with equal weight."""
+    sequences, scored = {}, ~np.isnan(frames[:, 0])
+    for video in np.unique(videos[scored]).tolist():
+        j, f, t = frames[scored & (videos == video)].T
+        scores = {
+            f"{measure}_{key}": value
+            for measure, values in (("j", j), ("f", f))
+            for key, value in statistics(values).items()
+        }
+        sequences[video] = scores | {"t_mean": percent(t)}
+    means: dict[str, Any] = {}
+    for key in next(iter(sequences.values()), ()):
+        values = [each[key] for video, each in sequences.items() if key != "t_mean" or video not in unstable]
+        means[key] = percent(np.array(values, np.float64) / 100)
+    return means | {"sequences": sequences}
 
 
 def region_similarity(truth: np.ndarray, prediction: np.ndarray) -> float:

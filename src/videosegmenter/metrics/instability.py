@@ -7,6 +7,7 @@ from videosegmenter.metrics.contours import outline
 _ANGLES = 12
 _RADII = np.geomspace(1 / 8, 2, 5)  # upper edges of the rings, in mean distances between points
 _MOST_POINTS = 3000  # time and memory are quadratic in the points; only a ragged mask has an outline this long
+_SCALE = 5  # the benchmark's, which brings T to the range of J and F
 _BLOCK = 64  # rows of the cost matrix computed at once, to stay in the cache
 
 
@@ -29,8 +30,10 @@ def shape_contexts(mask: np.ndarray) -> np.ndarray | None:
     return (inside / inside.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
-def matching_cost(current: np.ndarray, previous: np.ndarray) -> float:
-    """Match two outlines' shape contexts in order, one to one, and return the mean cost of a pair."""
+def instability(current: np.ndarray | None, previous: np.ndarray | None) -> float:
+    """Return T: match two outlines' shape contexts in order, one to one, and scale the mean cost of a pair."""
+    if current is None or previous is None:
+        return np.nan
     costs = _chi_squared(current, previous)
     path = _cheapest_path(costs)[:-1]
     start = path[costs[tuple(path.T)].argmin()] + 1  # outlines are closed: begin again after the surest pair
@@ -38,7 +41,7 @@ def matching_cost(current: np.ndarray, previous: np.ndarray) -> float:
     for side in (0, 1):
         pairs = pairs[np.lexsort((costs[tuple(pairs.T)], pairs[:, side]))]
         pairs = pairs[np.unique(pairs[:, side], return_index=True)[1]]
-    return max(float(costs[tuple(pairs.T)].mean()), 0.0)
+    return _SCALE * max(float(costs[tuple(pairs.T)].mean()), 0.0)
 
 
 def _chi_squared(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -3,14 +3,42 @@
 A confusion matrix here has the truth in its rows. Columns beyond the classes count predictions of no class.
 """
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 import numpy as np
 
-from videosegmenter.metrics.counts import ratio
+from videosegmenter.metrics.counts import class_counts, mean_iou, percent, ratio
+
+_ONE_INSTANCE = 2**36  # shares of an instance are whole numbers, so that their sum is the same in any order
 
 
-def merge_classes(confusion: np.ndarray, group_of: np.ndarray) -> np.ndarray:
+def category_scores(confusion: np.ndarray, categories: Sequence[int]) -> dict[str, Any]:
+    """Score with the classes of each category merged."""
+    return {"category_miou": percent(mean_iou(class_counts(_merged(confusion, categories))))}
+
+
+def instance_scores(
+    instances: np.ndarray,
+    confusion: np.ndarray,
+    names: Sequence[str],
+    sizes: Mapping[int, float],
+    categories: Sequence[int],
+) -> dict[str, Any]:
+    """Score the classes that have an average instance size, and their categories, from summed `instance_confusion`s."""
+    weighted = instances / _ONE_INSTANCE * np.array([[sizes.get(i, 0.0)] for i in range(len(names))])
+    by_class = _instance_iou(weighted, confusion)
+    by_category = _instance_iou(_merged(weighted, categories), _merged(confusion, categories))
+    return {
+        "iiou": percent(by_class[list(sizes)]),
+        "category_iiou": percent(by_category[sorted({categories[i] for i in sizes})]),
+        "class_iiou": {names[i]: percent(by_class[i]) for i in sizes},
+    }
+
+
+def _merged(confusion: np.ndarray, group_of: Sequence[int]) -> np.ndarray:
     """Add up the rows, and the columns, of the classes in each group."""
-    member = np.eye(group_of.max() + 1, dtype=confusion.dtype)[group_of]  # (classes, groups)
+    member = np.eye(max(group_of) + 1, dtype=confusion.dtype)[list(group_of)]  # (classes, groups)
     rows = member.T @ confusion
     return np.hstack([rows[:, : len(group_of)] @ member, rows[:, len(group_of) :]])
 
@@ -24,10 +52,10 @@ def instance_confusion(instances: np.ndarray, classes: np.ndarray, prediction: n
     ids, truth = instances.ravel()[pixels], classes.ravel()[pixels]
     cell = np.minimum(truth, size).astype(np.intp) * (size + 1) + np.minimum(prediction.ravel()[pixels], size)
     shares = np.bincount(cell, weights=1 / np.bincount(ids)[ids], minlength=(size + 1) ** 2)
-    return shares.reshape(size + 1, size + 1)[:size]
+    return np.rint(shares.reshape(size + 1, size + 1)[:size] * _ONE_INSTANCE).astype(np.int64)
 
 
-def instance_iou(weighted: np.ndarray, confusion: np.ndarray) -> np.ndarray:
+def _instance_iou(weighted: np.ndarray, confusion: np.ndarray) -> np.ndarray:
     """Return each class's iIoU: hits and misses come from `weighted`, false positives from the plain `confusion`."""
     false_positives = confusion.sum(axis=0)[: len(confusion)] - confusion.diagonal()
     return ratio(weighted.diagonal(), weighted.sum(axis=1) + false_positives)

@@ -1,10 +1,14 @@
-"""Cityscapes, as its zips unpack."""
+"""Cityscapes, from its zips or as they unpack."""
 
+import re
 from pathlib import Path
 
+from videosegmenter.data.archives import images_in_zip
+from videosegmenter.data.colours import Coding
 from videosegmenter.data.index import Classes, Frame, Index, Video
-from videosegmenter.data.labels import VOID, IdMask, id_table
-from videosegmenter.data.sources import File, Missing, Source, images_in, subfolders
+from videosegmenter.data.labels import VOID, IdMask, InstanceMask, Label, id_table
+from videosegmenter.data.rules import ResultFormat, Rules
+from videosegmenter.data.sources import Encoded, File, Missing, Source, images_in, subfolders
 from videosegmenter.errors import UserError
 
 LABELS = {  # name: label id, colour
@@ -31,47 +35,92 @@ LABELS = {  # name: label id, colour
 CLASSES = Classes(tuple(LABELS), tuple(colour for _, colour in LABELS.values()))
 TABLE = id_table(dict.fromkeys(range(34), VOID) | {raw: i for i, (raw, _) in enumerate(LABELS.values())})
 SNIPPET = range(-19, 11)  # frame numbers around an annotated one
-STILLS, SEQUENCES = "leftImg8bit_trainvaltest.zip", "leftImg8bit_sequence_trainvaltest.zip"
+STILLS, SEQUENCES, FINE = (f"{kind}_trainvaltest.zip" for kind in ("leftImg8bit", "leftImg8bit_sequence", "gtFine"))
+CATEGORY_SIZES = {"flat": 2, "construction": 3, "object": 3, "nature": 2, "sky": 1, "human": 2, "vehicle": 6}
+INSTANCE_SIZES = {  # the benchmark's constants, in pixels
+    "person": 3462.4756337644,
+    "rider": 3930.4788056518,
+    "car": 12794.0202738185,
+    "truck": 27855.1264367816,
+    "bus": 35732.1511111111,
+    "train": 67583.7075812274,
+    "motorcycle": 6298.7200839748,
+    "bicycle": 4672.3249222261,
+}
 
 
-def _files(root: Path, kind: str, split: str, suffix: str) -> dict[str, File]:
-    """Map `city_sequence_frame` to the file with this suffix, over all cities."""
+def _frame_name(stem: str) -> str:
+    """A result's name starts with `city_sequence_frame`, and may go on in any way."""
+    match = re.match(r"[^_]+_\d{6}_\d{6}", stem)
+    return match[0] if match else stem
+
+
+RULES = Rules(
+    ResultFormat(
+        "{frame}.png",
+        [raw for raw, _ in LABELS.values()],
+        Coding(TABLE, remedy="Save Cityscapes' label ids (0 to 33) in one channel."),
+        _frame_name,
+    ),
+    categories=[category for category, size in enumerate(CATEGORY_SIZES.values()) for _ in range(size)],
+    instance_sizes={CLASSES.names.index(name): size for name, size in INSTANCE_SIZES.items()},
+)
+
+
+def _files(root: Path, kind: str, split: str, suffix: str) -> dict[str, Encoded]:
+    """Map `city_sequence_frame` to the file with this suffix, over all cities. Unpacked files go first."""
     cities = (images_in(city) for city in subfolders(root / kind / split))
-    return {stem.removesuffix(suffix): file for city in cities for stem, file in city.items() if stem.endswith(suffix)}
+    folders = images_in_zip(root / f"{kind}_trainvaltest.zip", f"{kind}/{split}"), *cities
+    files = {
+        stem.removesuffix(suffix): file for each in folders for stem, file in each.items() if stem.endswith(suffix)
+    }
+    if stranger := next((stem for stem in files if not stem.rpartition("_")[2].isdecimal()), None):
+        raise UserError(f"{files[stranger]} is not named like aachen_000000_000019{suffix}.png. Rename or remove it.")
+    return files
 
 
 def index(root: Path, split: str) -> Index:
     """Make one video of each annotated frame's snippet. Neighbours are found by number, since it is not always 19."""
     stills = _files(root, "leftImg8bit", split, "_leftImg8bit")
     sequences = _files(root, "leftImg8bit_sequence", split, "_leftImg8bit")
-    labels = _files(root, "gtFine", split, "_gtFine_labelIds")
-    if not (stills or sequences):
-        raise UserError(f"{root / 'leftImg8bit' / split} has no images. Download {STILLS} and unpack it in {root}.")
+    labels, instances = (_files(root, "gtFine", split, f"_gtFine_{kind}Ids") for kind in ("label", "instance"))
+    if not (stills or sequences or labels):
+        raise UserError(f"{root / 'leftImg8bit' / split} has no images. Download {STILLS} and {FINE} into {root}.")
     if not labels and (split != "test" or not stills):
-        raise UserError(
-            f"{root / 'gtFine' / split} has no labels. Download gtFine_trainvaltest.zip and unpack it in {root}."
-        )
+        raise UserError(f"{root / 'gtFine' / split} has no labels. Download {FINE} into {root}.")
+
+    def path(kind: str, stem: str, suffix: str) -> str:
+        return f"{root}/{kind}/{split}/{stem.split('_')[0]}/{stem}_{suffix}.png"
 
     def image(stem: str, kind: str, download: str) -> Source:
-        path = root / kind / split / stem.split("_")[0] / f"{stem}_leftImg8bit.png"
-        return stills.get(stem) or sequences.get(stem) or Missing(str(path), f"Restore it from {download}.")
+        return (
+            stills.get(stem)
+            or sequences.get(stem)
+            or Missing(path(kind, stem, "leftImg8bit"), f"Get it from {download}.")
+        )
+
+    def label(stem: str) -> Label:
+        if stem not in labels:
+            return Missing(path("gtFine", stem, "gtFine_labelIds"), f"Restore it from {FINE}.")
+        if not instances:
+            return IdMask(labels[stem], TABLE)
+        return InstanceMask(
+            labels[stem], TABLE, instances.get(stem) or File(path("gtFine", stem, "gtFine_instanceIds"))
+        )
 
     videos = []
     for stem in sorted(labels.keys() | stills.keys()):
-        if split != "test" and stem not in labels:
-            path = root / "gtFine" / split / stem.split("_")[0] / f"{stem}_gtFine_labelIds.png"
-            raise Missing(str(path), "Restore it from gtFine_trainvaltest.zip.").error()
         recording, _, digits = stem.rpartition("_")
         annotated, frames = int(digits), []
         for number in (annotated + offset for offset in (SNIPPET if sequences else [0]) if annotated + offset >= 0):
             name = f"{recording}_{number:06d}"
             if number == annotated:
-                label = None if split == "test" else IdMask(labels[stem], TABLE)
-                frames.append(Frame(number, name, image(name, "leftImg8bit", STILLS), label))
+                truth = None if split == "test" else label(stem)
+                frames.append(Frame(number, name, image(name, "leftImg8bit", STILLS), truth, submitted=True))
             else:
                 frames.append(Frame(number, name, image(name, "leftImg8bit_sequence", SEQUENCES)))
         videos.append(Video(stem, frames))
-    return Index(CLASSES, videos, history_remedy=f"Download {SEQUENCES} and unpack it in {root}")
+    return Index(CLASSES, videos, f"Download {SEQUENCES} into {root}", RULES)
 
 
 COMPONENT = index

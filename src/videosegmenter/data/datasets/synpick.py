@@ -56,10 +56,9 @@ def _episode(
     """Every frame from the first to the last is expected, each with a label. The paths end before the frame number."""
     numbers, frames = images.keys() | labels.keys(), []
     for number in range(min(numbers), max(numbers) + 1):
-        if number in images and number not in labels:
-            raise Missing(f"{label_path}{number:06d}.png").error()
+        label = labels.get(number) or (Missing(f"{label_path}{number:06d}.png") if number in images else None)
         image = images.get(number) or Missing(f"{image_path}{number:06d}.jpg")
-        frames.append(Frame(number, f"{name}_{number:06d}", image, labels.get(number)))
+        frames.append(Frame(number, f"{name}_{number:06d}", image, label))
     return Video(name, frames)
 
 
@@ -92,8 +91,6 @@ def flat_index(folder: Path, classes: Classes) -> Index:
 
 def _bop_scene(scene: Path) -> Video:
     images = _numbered(scene / "rgb", r"()(\d{1,6})")[""]
-    if not images:
-        raise Missing(f"{scene}/rgb/000000.jpg").error()
     if masks := _numbered(scene / "class_index_masks", r"()(\d{1,6})")[""]:
         return _episode(scene.name, images, _id_masks(masks, BOP), f"{scene}/rgb/", f"{scene}/class_index_masks/")
     listing = File(str(scene / "scene_gt.json"))
@@ -112,13 +109,15 @@ def _bop_scene(scene: Path) -> Video:
             )
         image = images.get(number, File(f"{scene}/rgb/{number:06d}.jpg"))
         labels[number] = VisibleMasks(f"{scene}/mask_visib/{number:06d}", bytes(ids), image)
+    if not (images or labels):
+        raise Missing(f"{scene}/rgb/000000.jpg").error()
     return _episode(scene.name, images, labels, f"{scene}/rgb/", f"the entry in {listing} for mask_visib/")
 
 
 def index(root: Path, split: str) -> Index:
     """Tell the layout from the folders that are there."""
     for folder in (root / "processed" / split, root / split):
-        if (folder / "rgb").is_dir():
+        if (folder / "rgb").is_dir() or (folder / "masks").is_dir():
             return flat_index(folder, FLAT)
     if scenes := subfolders(root / split):
         return Index(BOP, [_bop_scene(scene) for scene in scenes])
