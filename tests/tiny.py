@@ -34,12 +34,12 @@ def tiny_network(num_classes=5, history=3, crop=(32, 32), **model):
     return network.eval()
 
 
-def tiny_checkpoint(short_side=48, window=(32, 32), stride=(24, 24), **model):
-    network = tiny_network(len(CLASSES.names), crop=window, **model)
+def tiny_checkpoint(short_side=48, window=(32, 32), stride=(24, 24), classes=CLASSES, **model):
+    network = tiny_network(len(classes.names), crop=window, **model)
     spec = Spec(
         architecture=network.architecture,
-        class_names=CLASSES.names,
-        palette=CLASSES.palette,
+        class_names=classes.names,
+        palette=classes.palette,
         short_side=short_side,
         window=window,
         stride=stride,
