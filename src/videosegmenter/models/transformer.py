@@ -12,22 +12,10 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
+from videosegmenter.models.kernels import attention, linear
+
 Layers = Annotated[int, Field(ge=1, le=64)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
-
-
-def linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    """`F.linear`, by the faster kernel.
-
-    On a CPU, PyTorch sends fp32 matrix products to MKL and convolutions to oneDNN. MKL leaves half of the vector
-    width of AMD processors unused, so large products go as 1x1 convolutions. The dilation changes no value; without
-    it, a single-threaded process would not take the oneDNN path.
-    """
-    plain = x.device.type != "cpu" or x.dtype != torch.float32 or torch.is_autocast_enabled("cpu")
-    if plain or torch.compiler.is_compiling() or x.numel() < 32768:
-        return F.linear(x, weight, bias)
-    column = x.reshape(1, -1, 1, x.shape[-1]).permute(0, 3, 1, 2)  # (1, D, tokens, 1), channels last
-    return F.conv2d(column, weight[..., None, None], bias, dilation=2).permute(0, 2, 3, 1).reshape(*x.shape[:-1], -1)
 
 
 class Linear(nn.Linear):
@@ -59,7 +47,7 @@ class Attention(nn.Module):
             q = linear(x[:, -keep:], weight[:dim], bias[:dim])
             k, v = linear(x, weight[dim:], bias[dim:]).chunk(2, dim=-1)
         q, k, v = (part.unflatten(-1, (self.heads, -1)).transpose(1, 2) for part in (q, k, v))  # (B, heads, N, d)
-        x = F.scaled_dot_product_attention(q, k, v, dropout_p=self.dropout if self.training else 0.0)
+        x = attention(q, k, v, self.dropout if self.training else 0.0)
         return F.dropout(self.proj(x.transpose(1, 2).flatten(2)), self.dropout, self.training)
 
 
