@@ -69,7 +69,7 @@ def overhead(model: Model, video: Path, images: list[np.ndarray], rounds: int, f
     for clock, (own, total) in zip(("wall", "CPU"), times.T, strict=True):
         added = sorted(100 * (total / own - 1))
         print(
-            f"{clock} time for a frame: model {np.median(own):.1f} ms, with input and output {np.median(total):.1f} ms; "
+            f"{clock} time for a frame: model {np.median(own):.1f} ms, with files {np.median(total):.1f} ms; "
             f"{statistics.median(added):+.1f}% (rounds from {added[0]:+.1f}% to {added[-1]:+.1f}%)"
         )
 

@@ -1,4 +1,4 @@
-"""Segmenter and VideoSegmenter as their equations read: slow, with no shortcut, and sharing no code with the package."""
+"""Segmenter and VideoSegmenter as their equations read: with no shortcut, and sharing no code with the package."""
 
 import torch
 import torch.nn.functional as F

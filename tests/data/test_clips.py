@@ -137,7 +137,9 @@ PAST = "leftImg8bit_sequence/train/hamburg/hamburg_000000_000040_leftImg8bit.png
 FAULTS = {
     "root": (lambda root: shutil.rmtree(root), ["is not a folder", "--data.root"]),
     "labels": (lambda root: shutil.rmtree(root / "gtFine"), ["gtFine_trainvaltest.zip"]),
-    "sequences": (lambda root: shutil.rmtree(root / "leftImg8bit_sequence"), ["leftImg8bit_sequence_trainvaltest.zip", "synthetic"]),
+    "sequences": (
+ lambda root: shutil.rmtree(root / "leftImg8bit_sequence"),
+ ["leftImg8bit_sequence_trainvaltest.zip", "synthetic"],),
     "frame": (lambda root: (root / PAST).unlink(), [PAST, "missing"]),
     "truncated": (lambda root: (root / PAST).write_bytes((root / PAST).read_bytes()[:999]), [PAST, "damaged"]),
     "value": (lambda root: Image.new("L", (96, 64), 77).save(root / LABEL), [LABEL, "77", "6144 pixels"]),

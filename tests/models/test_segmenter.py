@@ -10,6 +10,7 @@ from torch.testing import assert_close
 
 from videosegmenter.errors import UserError
 from videosegmenter.models.architecture import Architecture, ModelConfig
+from videosegmenter.models.encoders.dinov2 import DINOv2
 from videosegmenter.models.encoders.vit import ViT
 from videosegmenter.models.network import Network
 from videosegmenter.models.transformer import linear
@@ -95,19 +96,20 @@ def test_sizes(size, millions):
         )
 
 
-def timm_vit(**options):
+def timm_vit(eps=1e-5, **options):
     torch.manual_seed(0)
     model = timm.create_model("vit_tiny_patch16_224", depth=2, img_size=64, **options).eval()
     for module in model.modules():
         if isinstance(module, torch.nn.LayerNorm):
-            module.eps = 1e-5
+            module.eps = eps
     return model
 
 
-@pytest.mark.parametrize("layer_scale", [None, 0.5])
+@pytest.mark.parametrize(("kind", "layer_scale"), [(ViT, None), (DINOv2, 0.5)])
 @torch.no_grad()
-def test_adopted_weights_give_timms_features(layer_scale):
-    theirs, ours, image = timm_vit(init_values=layer_scale), ViT((64, 64), layers=2).eval(), torch.randn(1, 3, 64, 64)
+def test_adopted_weights_give_timms_features(kind, layer_scale):
+    theirs, image = timm_vit(kind.eps, init_values=layer_scale), torch.randn(1, 3, 64, 64)
+    ours = kind((64, 64), size="tiny", patch=16, layers=2).eval()
     ours.adopt(theirs)
     assert_close(ours(image).tokens, theirs.forward_features(image), atol=1e-4, rtol=0)
 

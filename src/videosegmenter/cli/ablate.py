@@ -106,9 +106,9 @@ def _launcher(cells: "Sequence[Cell]", options: argparse.Namespace) -> "Launcher
 
 def _run(cells: "Sequence[Cell]", options: argparse.Namespace) -> int:
     """Check what the cells need, run them, and return a signal that stopped them."""
-    from videosegmenter.ablation.report import write_report
     from videosegmenter.ablation.runner import run_plan
     from videosegmenter.files import write_json
+    from videosegmenter.report.page import write_report
     from videosegmenter.training.fit import stale_error
     from videosegmenter.training.start import fetch_weights
 

@@ -38,7 +38,8 @@ class DataConfig(BaseModel, extra="forbid"):
     clip_length: int = Field(4, ge=1, le=MAX_CLIP_LENGTH)
     annotated_position: int = -1  # counted from 0, or from the end if negative
     clip_every: PositiveInt = 1  # take every n-th clip of a video
-    history: Literal["real", "synthetic"] = "real"
+    history: Literal["real", "synthetic", "video"] = "real"  # consecutive, made from a still, or from anywhere
+    max_gap: PositiveInt | None = None  # with `video`, the most frames between the annotated one and the others
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -47,6 +48,8 @@ class DataConfig(BaseModel, extra="forbid"):
                 f"data.annotated_position {self.annotated_position} lies outside a clip of {self.clip_length} frames. "
                 "Count from 0, or use -1 for the last frame."
             )
+        if self.history == "video" and self.after:
+            raise UserError("With data.history video, frames have no order. Leave data.annotated_position at -1.")
         if self.stride and (self.stride[0] > self.crop[0] or self.stride[1] > self.crop[1]):
             self.stride = (min(self.stride[0], self.crop[0]), min(self.stride[1], self.crop[1]))  # leave no gaps
         if self.scale[0] > self.scale[1]:
@@ -64,4 +67,4 @@ class DataConfig(BaseModel, extra="forbid"):
         return self.clip_length - 1 - self.before
 
 
-CLIP_KEYS = ("clip_length", "annotated_position", "clip_every", "history")  # of no concern to a frame model
+CLIP_KEYS = ("clip_length", "annotated_position", "clip_every", "history", "max_gap")  # not for a frame model

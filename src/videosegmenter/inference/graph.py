@@ -54,7 +54,7 @@ class Step(nn.Module):
         return torch.stack([image.float()[region] for region in self.regions]).permute(0, 3, 1, 2)
 
     def _merge(self, windows: Tensor) -> Tensor:
-        """Average windows (B, K, h, w) into (K, H, W). They are padded, since ONNX stores an index for each pixel set."""
+        """Average windows (B, K, h, w) into (K, H, W). Padding keeps ONNX from storing an index a pixel."""
         if len(self.regions) == 1:
             return windows[0]
         height, width = self.size

@@ -20,8 +20,8 @@ from videosegmenter.metrics.instances import category_scores, instance_confusion
 class Scores:
     """A split's scores, and the counts behind them.
 
-    `arrays` has `confusion` (K, K), and for each labelled frame `video`, `number` and `counts` (3, K). Where objects
-    are scored it has each frame's `j`, `f` and `t` too, from 0 to 1, and NaN at a video's first and last frame.
+    `arrays` has `confusion` (K, K), and for each labelled frame `video`, `number`, `counts` (3, K) and `mvc8`. Where
+    objects are scored it has `j`, `f` and `t` too. These four run from 0 to 1, and are NaN where they do not count.
     """
 
     metrics: dict[str, Any]  # what `--json` prints
@@ -150,9 +150,12 @@ def _against_truth(total: Scorer, rows: Sequence[_Row]) -> tuple[dict[str, Any],
     if total.instances.any():
         metrics |= instance_scores(total.instances, confusion, names, rules.instance_sizes, rules.categories)
     if rows[0].windows is not None:
-        metrics |= summarise_windows(videos, np.array([row.windows for row in rows]))
+        windows = np.array([row.windows for row in rows])
+        metrics |= summarise_windows(videos, windows)
+        arrays["mvc8"] = windows[:, 0, 0]
     if rules.objects:
         objects = np.array([row.objects for row in rows])
         metrics |= summarise_objects(videos, objects, rules.unstable_videos)
+        objects[np.isin(videos, list(rules.unstable_videos)), 2] = np.nan
         arrays |= dict(zip("jft", objects.T, strict=True))
     return metrics, arrays | {"confusion": confusion[:, :-1]}

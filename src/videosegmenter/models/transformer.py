@@ -51,13 +51,25 @@ class Attention(nn.Module):
         return F.dropout(self.proj(x.transpose(1, 2).flatten(2)), self.dropout, self.training)
 
 
+class LayerScale(nn.Module):
+    """A learned factor for each channel."""
+
+    def __init__(self, dim: int) -> None:
+        super().__init__()
+        self.gamma = nn.Parameter(torch.ones(dim))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x * self.gamma
+
+
 class Block(nn.Module):
     """Attention and an MLP, each on a residual branch with stochastic depth."""
 
-    def __init__(self, dim: int, heads: int, dropout: float, drop_path: float, eps: float) -> None:
+    def __init__(self, dim: int, heads: int, dropout: float, drop_path: float, eps: float, layer_scale: bool) -> None:
         super().__init__()
         self.drop_path = drop_path
         self.norm1, self.norm2 = nn.LayerNorm(dim, eps), nn.LayerNorm(dim, eps)
+        self.ls1, self.ls2 = (LayerScale(dim) if layer_scale else nn.Identity() for _ in range(2))
         self.attn = Attention(dim, heads, dropout)
         self.mlp = nn.Sequential(
             OrderedDict(
@@ -77,8 +89,8 @@ class Block(nn.Module):
 
     def forward(self, x: Tensor, keep: int | None = None) -> Tensor:
         """Map tokens (B, N, D) to the last `keep` of their outputs."""
-        x = self._add(x if keep is None else x[:, -keep:], self.attn(self.norm1(x), keep))
-        return self._add(x, self.mlp(self.norm2(x)))
+        x = self._add(x if keep is None else x[:, -keep:], self.ls1(self.attn(self.norm1(x), keep)))
+        return self._add(x, self.ls2(self.mlp(self.norm2(x))))
 
 
 class Stack(nn.ModuleList):
@@ -87,9 +99,17 @@ class Stack(nn.ModuleList):
     checkpointing = False  # recompute activations in the backward pass
 
     def __init__(
-        self, layers: int, dim: int, heads: int, dropout: float = 0.0, drop_path: float = 0.0, eps: float = 1e-5
+        self,
+        layers: int,
+        dim: int,
+        heads: int,
+        dropout: float = 0.0,
+        drop_path: float = 0.0,
+        eps: float = 1e-5,
+        layer_scale: bool = False,
     ) -> None:
-        super().__init__(Block(dim, heads, dropout, drop_path * i / max(layers - 1, 1), eps) for i in range(layers))
+        rates = (drop_path * i / max(layers - 1, 1) for i in range(layers))
+        super().__init__(Block(dim, heads, dropout, rate, eps, layer_scale) for rate in rates)
 
     def start_as_identity(self) -> None:
         """Zero the output of every residual branch."""

@@ -32,6 +32,12 @@ class LossConfig(Section):
     """Terms beside the cross-entropy. A temporal module adds its own."""
 
     iou_weight: NonNegativeFloat = 0.0  # of one minus the soft IoU, which counts small classes as much as large ones
+    pretrain_share: float = Field(0.0, ge=0, le=1)  # of the steps, at the start, that train without labels
+    joint: bool = True  # whether the temporal module's terms go on after that
+
+    def pretrain_steps(self, total: int) -> int:
+        """Count the steps without labels."""
+        return round(self.pretrain_share * total)
 
 
 class TrainerConfig(Section):
@@ -134,6 +140,7 @@ class Config(Section):
         data = self.data
         if self.model.temporal is None:
             data.clip_length, data.annotated_position, data.clip_every, data.history = 1, -1, 1, "real"
+            data.max_gap, self.loss = None, LossConfig(iou_weight=self.loss.iou_weight)
             if self.baseline.run:
                 raise UserError("--baseline is for video models. To fine-tune a frame model from a run, use --init.")
         elif data.before == 0:

@@ -49,7 +49,7 @@ def _check_fit(start: Checkpoint, config: Config, run: str) -> None:
     if config.baseline.run and theirs.temporal:
         raise UserError(f"The baseline {run} is a video model. Give --baseline the frame model that it was built on.")
     for key, value in theirs.frame_part().items():
-        if ours.get(key) != value and "drop" not in key and key != "weights":
+        if ours.get(key) != value and "drop" not in key and key not in ("weights", "frozen_layers"):
             raise UserError(
                 f"{run} does not fit: it has model.{key} {value}, but the config asks for {ours.get(key)}. "
                 f"Leave model.{key} out, or name a run that matches."

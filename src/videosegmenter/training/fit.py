@@ -104,6 +104,7 @@ def _claim(job: Job, run: Run, baseline: Checkpoint | None, stale: Stale, manage
             code=code_digest(job.config.model),
             baseline_key=job.baseline_key,
             baseline_weights=baseline_weights,
+            init_weights=start.digest() if (start := job.experiment.start) and not baseline else None,
         )
         run.write_record(record)
     write_text(run.config_file, yaml.safe_dump(job.config.model_dump(mode="json"), sort_keys=False, allow_unicode=True))

@@ -117,7 +117,7 @@ def prepare(experiment: Experiment, splits: Splits | None = None) -> Job:
         check_classes(start.spec.class_names, train, f"The baseline {config.baseline.run}")
         record = Run.of(config.baseline.run).record()
         origin = record.key if record and record.weights == origin else origin
-    around = (data.before, data.after) if data.history == "real" else (0, 0)
+    around = {"real": (data.before, data.after), "synthetic": (0, 0), "video": (None, 0)}[data.history]
     digests = {
         "train": splits.digest(at_train, *around),
         "val": splits.digest(at_val, history, 0),

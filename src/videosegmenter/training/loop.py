@@ -14,6 +14,7 @@ from lightning.pytorch.utilities import disable_possible_user_warnings
 
 from videosegmenter.data.clips import ClipSamples
 from videosegmenter.data.module import ClipDataModule
+from videosegmenter.data.pairs import PairSamples
 from videosegmenter.data.transforms import Augmentation
 from videosegmenter.files import atomic, write_json
 from videosegmenter.inference import ranks
@@ -92,7 +93,11 @@ def _train(job: Job, run: Run, start: Checkpoint | None, devices: Sequence[torch
         if config.trainer.num_sanity_val_steps:
             _validate(model, job, config.trainer.num_sanity_val_steps)
         augmentation = Augmentation(config.data, spec.short_side, tuple(255 * mean for mean in spec.architecture.mean))
-        samples = ClipSamples(job.clips, config.data, augmentation, config.seed, network.needs_flow)
+        sampler = PairSamples if config.data.history == "video" else ClipSamples
+        unlabelled = config.loss.pretrain_steps(steps.stop) * config.data.batch_size
+        samples = sampler(
+            job.clips, config.data, augmentation, config.seed, network.needs_flow, unlabelled, job.train.videos
+        )
         show = config.trainer.enable_progress_bar and ranks.rank() == 0
         with progress("Training", steps.stop, steps.start, show) as advance:
             supervisor = Supervisor(

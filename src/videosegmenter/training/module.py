@@ -67,6 +67,8 @@ class SegmentationTask(LightningModule):
 
     def training_step(self, batch: Batch, batch_idx: int) -> dict[str, Tensor]:
         logits, own = self.network.unroll(batch["frames"], batch["times"], batch["flow"])
+        if not self.config.loss.joint and self.step >= self.config.loss.pretrain_steps(self.steps.stop):
+            own = {name: 0 * term for name, term in own.items()}  # DDP needs a gradient for every weight
         terms = segmentation_losses(logits, batch["labels"], self.config.loss.iou_weight) | own
         return {
             "loss": torch.stack(list(terms.values())).sum(),

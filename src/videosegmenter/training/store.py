@@ -29,6 +29,7 @@ class Record(BaseModel):
     code: str  # fingerprint of the model's code
     baseline_key: str | None = None
     baseline_weights: str | None = None
+    init_weights: str | None = None  # of the run that was fine-tuned
     # Known once the run is finished:
     weights: str | None = None
     steps: int | None = None

@@ -5,6 +5,7 @@ from typing import Literal
 
 import torch
 import torch.nn.functional as F
+from pydantic import NonNegativeInt
 from torch import Tensor, nn
 
 from videosegmenter.errors import UserError
@@ -41,11 +42,12 @@ def resize_positions(positions: Tensor, old: tuple[int, int], new: tuple[int, in
 class ViT(Encoder):
     """Patch embedding, class token, learned positions, blocks and a final LayerNorm.
 
-    `weights` is a key of `IMAGENET`, a timm model name or null; `layers` keeps only the first blocks; `distilled`
-    adds DeiT's second prefix token.
+    `weights` is a key of `IMAGENET`, a timm model name or null; `layers` keeps only the first blocks;
+    `frozen_layers` are not trained, nor are the embeddings before them; `distilled` adds DeiT's second prefix token.
     """
 
     eps = 1e-5  # Segmenter's, where timm has 1e-6
+    layer_scale = False
 
     def __init__(
         self,
@@ -55,6 +57,7 @@ class ViT(Encoder):
         patch: Literal[8, 14, 16, 32] = 16,
         weights: str | None = "imagenet",
         layers: Layers | None = None,
+        frozen_layers: NonNegativeInt = 0,
         distilled: bool = False,
         dropout: Rate = 0.0,
         drop_path: Rate = 0.1,
@@ -70,8 +73,12 @@ class ViT(Encoder):
         self.dist_token = nn.Parameter(0.02 * torch.randn(1, 1, dim)) if distilled else None
         self.pos_embed = nn.Parameter(0.02 * torch.randn(1, 1 + distilled + self.grid[0] * self.grid[1], dim))
         self.dropout = nn.Dropout(dropout)
-        self.blocks = Stack(depth, dim, self.shape.heads, dropout, drop_path, self.eps)
+        self.blocks = Stack(depth, dim, self.shape.heads, dropout, drop_path, self.eps, self.layer_scale)
         self.norm = nn.LayerNorm(dim, self.eps)
+        if frozen_layers:
+            self.requires_grad_(False)
+            for part in (*list(self.blocks)[frozen_layers:], self.norm):
+                part.requires_grad_(True)
 
     def forward(self, frame: Tensor) -> Features:
         """Encode frames (B, 3, H, W). The one skip is the output of the middle block."""
@@ -98,14 +105,14 @@ class ViT(Encoder):
             raise UserError(
                 f"model.weights: '{self.weights}' is not a ViT of this size. Name weights that match model.size."
             )
+        if ("blocks.0.ls1.gamma" in theirs) != self.layer_scale:
+            raise UserError(
+                f"model.weights: '{self.weights}' has LayerScale. Use it with model.encoder dinov2 or timm."
+            )
         side = int((theirs["pos_embed"].shape[1] - 1) ** 0.5)
         theirs["pos_embed"] = resize_positions(theirs["pos_embed"], (side, side), self.grid, "bicubic")
         kernel = "patch_embed.proj.weight"
         theirs[kernel] = resample_patch_embed(theirs[kernel], [self.shape.stride] * 2)
-        for key in [key for key in theirs if key.endswith(".gamma")]:  # fold LayerScale into the layer before it
-            layer = key.replace("ls1.gamma", "attn.proj").replace("ls2.gamma", "mlp.fc2")
-            theirs[f"{layer}.weight"] = theirs[f"{layer}.weight"] * theirs[key][:, None]
-            theirs[f"{layer}.bias"] = theirs[f"{layer}.bias"] * theirs[key]
         if theirs["pos_embed"].shape != ours["pos_embed"].shape:
             raise UserError(
                 f"model.weights: '{self.weights}' has other prefix tokens. For DeiT, set model.distilled to match."
