@@ -10,10 +10,22 @@ from typing import Any
 import yaml
 
 from videosegmenter.errors import UserError
+from videosegmenter.limits import MAX_YAML_VALUES
 
 
 class _StrictLoader(yaml.SafeLoader):
     """A safe loader that refuses a repeated key, where PyYAML would keep the last value."""
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        """Count the values first, since a few aliases can stand for billions of them, or for a loop."""
+        pending, count = [node], 0
+        while pending:
+            count += 1
+            if count > MAX_YAML_VALUES:
+                raise yaml.YAMLError(f"with each alias written out, it has over {MAX_YAML_VALUES:,} values")
+            if isinstance(item := pending.pop(), yaml.CollectionNode):
+                pending += item.value if isinstance(item, yaml.SequenceNode) else [v for _, v in item.value]
+        return super().construct_document(node)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -38,7 +50,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
             content = yaml.load(file, _StrictLoader)
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}. Check the path.") from error
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, RecursionError) as error:
         raise UserError(f"{path} is not valid YAML: {' '.join(str(error).split())}. Correct the file.") from error
     if not isinstance(content, dict):
         raise UserError(f"{path} must hold 'key: value' lines at its top level.")

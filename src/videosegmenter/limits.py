@@ -5,3 +5,4 @@ MAX_CLIP_LENGTH = 64
 MAX_CROP = 4096
 MAX_PIXELS = 8192 * 8192  # in one frame
 MAX_GRID = 2000  # runs in one sweep, seeds included
+MAX_YAML_VALUES = 200_000  # in one file

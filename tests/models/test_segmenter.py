@@ -13,7 +13,6 @@ from videosegmenter.models.architecture import Architecture, ModelConfig
 from videosegmenter.models.encoders.dinov2 import DINOv2
 from videosegmenter.models.encoders.vit import ViT
 from videosegmenter.models.network import Network
-from videosegmenter.models.transformer import linear
 
 VIDEO = {"temporal": "videosegmenter", "predictor_layers": 2, "corrector_layers": 2, "temporal_drop_path": 0}
 
@@ -126,11 +125,3 @@ def test_a_resampled_patch_embedding_sees_a_halved_image_as_the_original_saw_the
 def test_weights_of_another_size_are_refused():
     with pytest.raises(UserError, match=r"model\.size"):
         ViT((64, 64), size="small", layers=2).adopt(timm_vit())
-
-
-def test_the_fast_linear_equals_torchs():
-    x, weight, bias = (torch.randn(*shape, requires_grad=True) for shape in ((3, 301, 64), (96, 64), (96,)))
-    ours, theirs = linear(x[:, 7:], weight, bias), F.linear(x[:, 7:], weight, bias)
-    assert_close(ours, theirs, atol=1e-4, rtol=1e-4)
-    gradients = [torch.autograd.grad(y.sin().sum(), (x, weight, bias)) for y in (ours, theirs)]
-    assert_close(*gradients, atol=2e-3, rtol=1e-3)

@@ -25,7 +25,18 @@ class Comparison(NamedTuple):
 def measures(study: Study) -> list[str]:
     """List what can be compared, the benchmark's own measure first."""
     scored = [key for key in PER_FRAME if all(result.metrics.get(key) is not None for result in study.results)]
-    return [key for key in scored if key != "mvc8" and key != "miou"] if "j_mean" in scored else scored
+    return [key for key in scored if key not in ("miou", "mvc8")] or scored or ["miou"]
+
+
+def best_rows(study: Study) -> list[Row]:
+    """List the rows by falling score, those of video models that see the past first."""
+    key = measures(study)[0]
+
+    def merit(row: Row) -> tuple[bool, float]:
+        score = sum(result.metrics[key] or 0 for result in row.results) / len(row.results)
+        return row.is_video and not row.settings["model.no_history"], score
+
+    return sorted(study.rows, key=merit, reverse=True)
 
 
 def _seed(run: Result, other: Result) -> Hashable:

@@ -14,10 +14,10 @@ from matplotlib.figure import Figure
 
 from videosegmenter.files import write_text
 from videosegmenter.report import plots, tables
-from videosegmenter.report.comparisons import measures
+from videosegmenter.report.comparisons import best_rows
 from videosegmenter.report.formats import as_csv, as_latex, readable
 from videosegmenter.report.published import published
-from videosegmenter.report.runs import Row, Study, load_studies
+from videosegmenter.report.runs import Study, load_studies
 
 FILMSTRIPS = 2
 
@@ -28,17 +28,6 @@ def _embedded(figure: Figure) -> str:
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the tables have every name in full
         figure.savefig(file, format="png", dpi=100, pil_kwargs={"compress_level": 2})
     return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
-
-
-def best_rows(study: Study) -> list[Row]:
-    """List the rows by falling score, those of video models with a real history first."""
-    key = [*measures(study), "miou"][0]
-
-    def merit(row: Row) -> tuple[bool, float]:
-        score = sum(result.metrics[key] or 0 for result in row.results) / len(row.results)
-        return row.is_video and not row.settings["model.no_history"], score
-
-    return sorted(study.rows, key=merit, reverse=True)
 
 
 def _section(study: Study) -> dict[str, Any]:
@@ -60,8 +49,7 @@ def _section(study: Study) -> dict[str, Any]:
         figures["classes"] = plots.classes(by_class)
     strips = {}
     for row in best_rows(study)[:FILMSTRIPS]:
-        run = row.results[0]
-        strips[row.label] = _embedded(plots.filmstrip([run.baseline, run] if run.baseline else [run]))
+        strips[row.label] = _embedded(plots.filmstrip(row.results[0].with_baseline))
     return {
         "study": study,
         "tables": found,

@@ -119,7 +119,7 @@ def curves(study: Study) -> Figure:
 @mpl.rc_context(STYLE)
 def speed(study: Study) -> Figure:
     """Draw each row's score against its time for a frame."""
-    table, title = tables.scores(study), TITLES[[*measures(study), "miou"][0]]
+    table, title = tables.scores(study), TITLES[measures(study)[0]]
     figure, (axes,) = _axes(11, 3.6 + 0.09 * len(study.rows))
     for place, (time, score, spread) in enumerate(table[["ms/frame", title, f"{title} sd"]].to_numpy()):
         axes.errorbar(time, score, np.nan_to_num(spread), fmt="o", color=_colour(place))

@@ -51,6 +51,10 @@ class Result:
     def seed(self) -> int:
         return self.record.recipe["seed"]
 
+    @property
+    def with_baseline(self) -> list["Result"]:
+        return [self.baseline, self] if self.baseline else [self]
+
     @cached_property
     def arrays(self) -> dict[str, np.ndarray]:
         """What each labelled frame scored."""

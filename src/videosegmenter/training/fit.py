@@ -92,6 +92,7 @@ def _claim(job: Job, run: Run, baseline: Checkpoint | None, stale: Stale, manage
         if stale == "repeat":
             run.set_aside()
     if run.finished:
+        Checkpoint.read(run.folder)  # a damaged one is not a finished run
         return False
     if not run.has_weights:
         run.metrics_file.unlink(missing_ok=True)

@@ -1,6 +1,7 @@
 """Finding experiment files, and laying one set of settings over another."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -44,12 +45,14 @@ def nest(flat: Mapping[str, Any]) -> Settings:
     return settings
 
 
+def _leaves(settings: Settings, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in settings.items():
+        yield from _leaves(value, f"{prefix}{key}.") if isinstance(value, dict) else [(f"{prefix}{key}", value)]
+
+
 def flatten(settings: Settings, prefix: str = "") -> Settings:
     """Turn sections into dotted keys."""
-    flat = {}
-    for key, value in settings.items():
-        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
-    return flat
+    return dict(_leaves(settings, prefix))
 
 
 def _section(settings: Settings, name: str) -> Settings:
@@ -91,7 +94,11 @@ def read_experiment(name: str, beside: Path = Path(), chain: tuple[Path, ...] = 
     path = find("experiments", name, beside).resolve()
     if path in chain:
         raise UserError(f"{path} extends itself. Remove the loop of 'extends' keys.")
-    settings = overlay(nest(read_yaml(path)))
+    written = read_yaml(path)
+    for key, count in Counter(key for key, _ in _leaves(written)).items():
+        if count > 1:
+            raise UserError(f"{path}: the key '{key}' is given twice, once with dots. Keep one.")
+    settings = overlay(nest(written))
     if isinstance(frame := settings.get("baseline", {}).get("experiment"), str) and (path.parent / frame).is_file():
         settings["baseline"]["experiment"] = str(path.parent / frame)
     parent = settings.pop("extends", None)

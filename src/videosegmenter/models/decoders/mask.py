@@ -17,6 +17,7 @@ class MaskDecoder(Decoder):
     """
 
     COSINE_SCALE = 10.0
+    FIRST_GAIN = 3.0  # of the LayerNorm; from the official 1, a short run gives up its rare classes for confidence
 
     def __init__(
         self,
@@ -37,6 +38,8 @@ class MaskDecoder(Decoder):
         self.proj_classes = nn.Parameter(dim**-0.5 * torch.randn(dim, dim))
         normalise = num_classes > 2 if mask_norm is None else mask_norm
         self.mask_norm = nn.LayerNorm(num_classes) if normalise else None
+        if self.mask_norm:
+            nn.init.constant_(self.mask_norm.weight, self.FIRST_GAIN)
 
     def forward(self, features: Features) -> Tensor:
         """Return scores (B, K, h, w)."""
