@@ -18,4 +18,4 @@ optimizer:
 loss:
   iou_weight: 1.0
 trainer:
-  max_steps: 1200
+  max_steps: 1600

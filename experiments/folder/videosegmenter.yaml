@@ -6,7 +6,7 @@ model:
 data:
   batch_size: 2
 optimizer:
-  lr: 2.0e-4
+  lr: 4.0e-5
   weight_decay: 0.05
   warmup_steps: 20
 loss:

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
@@ -19,6 +20,12 @@ def suggest(name: str, known: Iterable[str]) -> str:
     known = sorted(known)
     close = difflib.get_close_matches(name, known, n=1)
     return f"Did you mean '{close[0]}'?" if close else f"Choose from: {', '.join(known)}."
+
+
+def require_extra(extra: str, purpose: str, *modules: str) -> None:
+    """Stop if the optional dependencies of a feature are not installed."""
+    if not all(map(find_spec, modules)):
+        raise UserError(f"{purpose} needs the {extra} extra. Install it with: pip install 'videosegmenter[{extra}]'")
 
 
 def validated(schema: type[Schema], values: Any, prefix: str = "") -> Schema:

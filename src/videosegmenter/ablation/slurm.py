@@ -7,15 +7,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import submitit
+
 from videosegmenter.ablation.plan import Cell
 from videosegmenter.ablation.runner import Handle, start_logged
 from videosegmenter.errors import UserError
 from videosegmenter.training.hardware import usable_devices
-
-try:
-    import submitit
-except ImportError as error:
-    raise UserError("--cluster needs submitit. In the project's folder, run: pip install '.[slurm]'") from error
 
 NOTICE = 120  # seconds before the time limit at which a job is told to save
 DEFAULTS: dict[str, Any] = {"time": 24 * 60, "gpus_per_node": 1}

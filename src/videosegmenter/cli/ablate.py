@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from videosegmenter.cli import overrides
 from videosegmenter.cli.fit import add_stale_option
 from videosegmenter.cli.main import command_parser
-from videosegmenter.errors import UserError
+from videosegmenter.errors import UserError, require_extra
 
 if TYPE_CHECKING:
     from videosegmenter.ablation.plan import Cell
@@ -97,6 +97,7 @@ def _launcher(cells: "Sequence[Cell]", options: argparse.Namespace) -> "Launcher
 
     if not options.cluster:
         return ThisMachine(ThisMachine.visible_gpus(cells[0]), options.jobs)
+    require_extra("slurm", "--cluster", "submitit")
     from videosegmenter.ablation.slurm import Cluster
 
     pairs = (item.partition("=") for item in options.slurm)

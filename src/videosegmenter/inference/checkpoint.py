@@ -1,6 +1,7 @@
 """Checkpoints: weights and plain values, which stand alone and cannot run code."""
 
 import hashlib
+import io
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,8 +51,10 @@ def check_version(version: Any, path: Path) -> None:
 
 def save_tensors(content: dict[str, Any], path: Path) -> None:
     """Write tensors and plain values, with the format version."""
-    with atomic(path) as partial, partial.open("wb") as file:
-        torch.save({"format_version": FORMAT_VERSION, **content}, file)
+    buffer = io.BytesIO()  # writing to a file itself, PyTorch would report a full disk as an internal error
+    torch.save({"format_version": FORMAT_VERSION, **content}, buffer)
+    with atomic(path) as partial:
+        partial.write_bytes(buffer.getbuffer())
 
 
 def load_safely(path: Path, complaint: str) -> Any:

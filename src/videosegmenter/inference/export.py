@@ -6,7 +6,6 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ import cv2
 import numpy as np
 import torch
 
-from videosegmenter.errors import UserError
+from videosegmenter.errors import UserError, require_extra
 from videosegmenter.files import atomic
 from videosegmenter.flow import METHOD, optical_flow
 from videosegmenter.inference.checkpoint import FORMAT_VERSION
@@ -37,8 +36,7 @@ class Exported(NamedTuple):
 
 def export(model: Model, path: Path, size: tuple[int, int]) -> Exported:
     """Write a model that is on the CPU, for frames that are already scaled to `size` (H, W)."""
-    if not all(map(find_spec, ("onnx", "onnxruntime", "onnxscript"))):
-        raise UserError("Export needs the onnx extra. Install it with: pip install 'videosegmenter[onnx]'")
+    require_extra("onnx", "Export", "onnx", "onnxruntime", "onnxscript")
     if sum(weight.nbytes for weight in model.network.parameters()) > _LARGEST_FILE:
         raise UserError("The model's weights are over the 2 GB that one ONNX file can hold. Export a smaller model.")
     step = Step(model, size).eval()

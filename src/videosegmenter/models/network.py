@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from videosegmenter.models.architecture import Architecture
 from videosegmenter.models.contracts import Decoder, Encoder, State, Temporal
 from videosegmenter.models.features import Features, Shape
-from videosegmenter.models.transformer import Stack
+from videosegmenter.models.transformer import Block, Stack
 from videosegmenter.registry import DECODERS, ENCODERS, TEMPORAL
 
 
@@ -72,6 +72,12 @@ class Network(nn.Module):
         for module in self.modules():
             if isinstance(module, Stack):
                 module.checkpointing = True
+
+    def compile_blocks(self) -> None:
+        """Compile the transformer blocks. They repeat, so this takes far less time than compiling the network."""
+        for module in self.modules():
+            if isinstance(module, Block):
+                module.compile()
 
     def _pad(self, x: Tensor) -> Tensor:
         stride = self.encoder.shape.stride

@@ -29,6 +29,7 @@ class History:
     """The rows of `history.csv`. They are saved with the weights, so a resumed run repeats none."""
 
     rows: list[dict[str, float]] = field(default_factory=list)
+    pending: dict[str, list[float]] = field(default_factory=dict)  # the loss terms of the steps since the last row
     seconds: float = 0.0
 
     def write(self, run: Run) -> None:
@@ -92,9 +93,16 @@ class Supervisor(Callback):
             "Start a new run with a lower optimizer.lr, or with trainer.gradient_clip_val."
         )
 
-    def _log(self, task: SegmentationTask, validating: bool) -> str:
-        means = ranks.gather({name: torch.stack(values).float().mean().item() for name, values in self.terms.items()})
+    def _collect_terms(self) -> None:
+        """Move the loss terms to the history. This waits for a GPU, so it is not done at every step."""
+        for name, values in self.terms.items():
+            self.history.pending.setdefault(name, []).extend(torch.stack(values).tolist())
         self.terms.clear()
+
+    def _log(self, task: SegmentationTask, validating: bool) -> str:
+        self._collect_terms()
+        means = ranks.gather({name: sum(values) / len(values) for name, values in self.history.pending.items()})
+        self.history.pending.clear()
         optimizer = self.job.config.optimizer
         row = {
             "step": task.step,
@@ -118,6 +126,7 @@ class Supervisor(Callback):
 
     def _save(self, trainer: Trainer, task: SegmentationTask) -> None:
         self.check_weights(task)
+        self._collect_terms()
         state = {
             "step": task.step,
             "weights": task.network.state_dict(),

@@ -55,6 +55,7 @@ class TrainerConfig(Section):
     strategy: Literal["auto", "ddp", "ddp_spawn", "ddp_find_unused_parameters_true"] = "auto"
     accumulate_grad_batches: PositiveInt | None = None  # parts of each device's share; by default as memory requires
     gradient_checkpointing: bool | None = None  # by default as memory requires
+    compile: bool = False  # each transformer block, by torch.compile
     deterministic: bool | Literal["warn"] | None = None
     benchmark: bool | None = None
     detect_anomaly: bool = False

@@ -43,6 +43,8 @@ def _trainer(
     parts, checkpointing = hardware.fit_batch(network, config, world, memory, precision != "32-true")
     if checkpointing:
         network.enable_checkpointing()
+    if config.trainer.compile:
+        network.compile_blocks()
     logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)  # its notes are about settings that are ours
     logging.getLogger("lightning.fabric").setLevel(logging.WARNING)
     disable_possible_user_warnings()
