@@ -20,3 +20,22 @@ base8-no-mse:
 base-frame:
   model.size: base
   variant: frame
+
+# The parts of the DCCAE. Only `motion` and `full` see optical flow.
+fcn:
+  model.temporal: null
+autoencoder: {model.motion: false, model.cca_weight: 0}
+dcca: {model.motion: false, model.reconstruction_weight: 0}
+both: {model.motion: false}
+high-lambda: {model.motion: false, model.reconstruction_weight: 2}
+near-pairs: {model.motion: false, data.max_gap: 3}
+graph: {model.motion: false, model.graph: true}
+motion: {model.cca_weight: 0, model.reconstruction_weight: 0}
+full: {}
+
+# StreamSegmenter and its controls.
+recurrent: {}
+recurrent-no-history:
+  model.no_history: true
+average: {model.temporal: average, model.warped: false, model.smoothing: 0.3}
+warped-average: {model.temporal: average}

@@ -1,7 +1,7 @@
 from collections import Counter
 
 import pytest
-import reference
+from videosegmenter.benchmark import plain as reference
 import timm
 import torch
 import torch.nn.functional as F

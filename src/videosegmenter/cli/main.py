@@ -19,6 +19,7 @@ COMMANDS = {
     "fetch": "download the encoder weights of a sweep or an experiment",
     "data": "check a dataset, or write the toy data",
     "import": "convert an official Segmenter checkpoint",
+    "benchmark": "time this package against plain code and a peer",
     "export": "write a run as one ONNX file",
 }
 

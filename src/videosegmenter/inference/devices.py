@@ -23,6 +23,11 @@ def choose_devices(accelerator: Accelerator = "auto", devices: Devices = "auto")
     return [torch.device("cuda", number) if visible else torch.device("cpu") for number in numbers]
 
 
+def device_name(device: torch.device) -> str:
+    """Describe a device for a table of timings."""
+    return torch.cuda.get_device_name(device) if device.type == "cuda" else f"CPU, {torch.get_num_threads()} threads"
+
+
 def mixed_dtype(device: torch.device) -> torch.dtype | None:
     """Return the default autocast type: bf16 on a GPU that has it, else fp16, and none on a CPU."""
     if device.type != "cuda":

@@ -19,6 +19,7 @@ from videosegmenter.data.transforms import Augmentation
 from videosegmenter.files import atomic, write_json
 from videosegmenter.inference import ranks
 from videosegmenter.inference.checkpoint import Checkpoint, load_tensors
+from videosegmenter.inference.devices import device_name
 from videosegmenter.inference.evaluate import evaluate, stretches
 from videosegmenter.inference.filmstrip import filmstrip
 from videosegmenter.inference.model import Model
@@ -141,9 +142,7 @@ def _score(job: Job, run: Run, device: torch.device) -> None:
         assert record
         record.weights, record.seconds_per_frame = checkpoint.digest(), seconds
         record.parameters = sum(parameter.numel() for parameter in model.network.parameters())
-        record.device = (
-            torch.cuda.get_device_name(device) if device.type == "cuda" else f"CPU, {torch.get_num_threads()} threads"
-        )
+        record.device = device_name(device)
         run.write_record(record)
         run.resume_file.unlink(missing_ok=True)
         write_json(run.metrics_file, scores.metrics)
