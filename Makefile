@@ -3,7 +3,7 @@ BIN := .venv/bin
 VSEG := $(BIN)/vseg
 INSTALLED := .venv/.installed
 
-.PHONY: install test lint demo ablation-cityscapes ablation-synpick ablation-camvid
+.PHONY: install test lint check-wheel demo ablation-cityscapes ablation-synpick ablation-camvid
 
 install: $(INSTALLED)
 
@@ -23,9 +23,19 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+check-wheel: $(INSTALLED)
+	rm -rf dist
+	$(BIN)/python -m build --no-isolation
+	PYTHON=$(PYTHON) .ci/check-install dist/*.whl
+
+TOY = --data.root demo/data --stale repeat
 demo: $(INSTALLED)
 	$(VSEG) data toy demo/data
-	$(VSEG) ablate toy --data.root demo/data --out demo/runs --jobs 2 --stale repeat
+	$(VSEG) fit --config toy/segmenter --out demo/runs/frame $(TOY) --json > /dev/null
+	$(VSEG) fit --config toy/videosegmenter --variant mse --out demo/runs/video $(TOY)
+	$(VSEG) predict demo/runs/frame demo/data/sample.mp4 --compare demo/runs/video --out demo/side-by-side.mp4 --overwrite
+	$(VSEG) ablate toy --out demo/runs --jobs 2 $(TOY)
+	@echo "Video: $(CURDIR)/demo/side-by-side.mp4"
 
 # make ablation-cityscapes DATA=DIR [OUT=DIR] [ONLY="size=tiny patch=16"] [SEEDS=3] [DRY_RUN=1] [ARGS="--any.key VALUE"]
 ABLATE = $(VSEG) ablate $(1) --out "$(or $(OUT),runs/$(firstword $(1)))" $(if $(DATA),--data.root "$(DATA)") \

@@ -1,13 +1,13 @@
 from collections import Counter
 
 import pytest
-from videosegmenter.benchmark import plain as reference
 import timm
 import torch
 import torch.nn.functional as F
 from tiny import tiny_network
 from torch.testing import assert_close
 
+from videosegmenter.benchmark import plain as reference
 from videosegmenter.errors import UserError
 from videosegmenter.models.architecture import Architecture, ModelConfig
 from videosegmenter.models.encoders.dinov2 import DINOv2

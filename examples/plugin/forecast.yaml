@@ -1,0 +1,3 @@
+extends: toy/videosegmenter
+model:
+  temporal: forecast

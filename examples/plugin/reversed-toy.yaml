@@ -1,0 +1,3 @@
+extends: toy/segmenter
+data:
+  dataset: reversed-toy
