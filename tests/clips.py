@@ -51,7 +51,7 @@ def write_clip(
         stream = container.add_stream(codec, rate=rate, options=options or {})
         stream.width, stream.height = size[::-1] if rotation % 180 else size
         stream.pix_fmt = pix_fmt
-        stream.thread_count = 1
+        stream.codec_context.thread_count = 1
         time_base = stream.codec_context.time_base = Fraction(1, 1000) if milliseconds else 1 / Fraction(rate)
         if rotation or mirror:
             stream.set_display_rotation(rotation, hflip=mirror)

@@ -40,7 +40,9 @@ class _StrictLoader(yaml.SafeLoader):
 
 
 # The official Segmenter's variant.yml tags one list so. Reading it as a list builds no object.
-_StrictLoader.add_constructor("tag:yaml.org,2002:python/tuple", _StrictLoader.construct_sequence)
+_StrictLoader.add_constructor(
+    "tag:yaml.org,2002:python/tuple", _StrictLoader.yaml_constructors["tag:yaml.org,2002:seq"]
+)
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

@@ -22,9 +22,7 @@ def optical_flow(source: np.ndarray, target: np.ndarray) -> np.ndarray:
     return flow[:height, :width]
 
 
-def warp(target: np.ndarray, flow: np.ndarray) -> np.ndarray:
+def warp(target: np.ndarray, flow: np.ndarray, interpolation: int = cv2.INTER_LINEAR) -> np.ndarray:
     """Move the `target` of `optical_flow` onto its source. Beyond the border, the border's values are repeated."""
-    rows, columns = np.indices(flow.shape[:2], np.float32, sparse=True)
-    return cv2.remap(
-        target, columns + flow[..., 0], rows + flow[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-    )
+    flags = interpolation | cv2.WARP_RELATIVE_MAP
+    return cv2.remap(target, np.ascontiguousarray(flow), None, flags, borderMode=cv2.BORDER_REPLICATE)

@@ -30,6 +30,12 @@ def test_times_count_from_zero_at_the_true_rate(tmp_path, name):
     assert [frame.time for frame in frames] == [Fraction(number, 10) for number in range(12)]
 
 
+def test_a_tag_that_is_not_utf8_changes_nothing(tmp_path):
+    path = write_clip(tmp_path / "clip.mp4", 3)
+    path.write_bytes(path.read_bytes().replace(b"VideoHandler", b"Vid\xe9oHandler"))
+    assert [number_in(frame.image) for frame in read(path)] == [0, 1, 2]
+
+
 def test_times_keep_rising_when_a_broadcast_clock_starts_again(tmp_path):
     path = write_clip(tmp_path / "joined.ts", 5)
     path.write_bytes(2 * path.read_bytes())

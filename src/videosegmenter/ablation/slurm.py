@@ -36,7 +36,7 @@ class Task(submitit.helpers.Checkpointable):
         if self.process.returncode:
             raise subprocess.CalledProcessError(self.process.returncode, self.command)
 
-    def checkpoint(self) -> submitit.helpers.DelayedSubmission:  # type: ignore[override]
+    def checkpoint(self) -> submitit.helpers.DelayedSubmission:
         """Stop the run at its next step, and name what to run next."""
         deadline = time.monotonic() + NOTICE / 2
         if self.process:
@@ -91,7 +91,7 @@ class Cluster:
         if not self.queues and len(running) >= self.jobs:
             return None
         assert cell.log
-        settings = self.settings | {"job_name": cell.name, "additional_parameters": {"requeue": True}}
+        settings: dict[str, Any] = self.settings | {"job_name": cell.name, "additional_parameters": {"requeue": True}}
         if most := settings.pop("gpus_per_node"):
             gpus = usable_devices(most, cell.experiment.config.data.batch_size)
             settings = {"gpus_per_node": gpus, "cpus_per_task": 8 * gpus} | settings

@@ -42,7 +42,7 @@ def random_model(settings: Settings, experiment: str, classes: int, overrides: d
     network = Network(Architecture(model=config.model, num_classes=classes, crop=data.crop, history=data.before))
     with torch.no_grad():
         for parameter in network.parameters():
-            parameter += 0.01 * torch.randn_like(parameter)
+            parameter.add_(torch.randn_like(parameter), alpha=0.01)
     spec = Spec(
         architecture=network.architecture,
         class_names=list(map(str, range(classes))),

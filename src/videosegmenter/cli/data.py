@@ -21,7 +21,7 @@ def _frames(options: argparse.Namespace) -> None:
     print(f"Wrote {count} frames to {options.folder}")
 
 
-def main(args: list[str]) -> int | None:
+def main(args: list[str]) -> None:
     """Run one action."""
     parser = command_parser("data")
     actions = parser.add_subparsers(required=True, metavar="ACTION")
@@ -48,6 +48,7 @@ def main(args: list[str]) -> int | None:
     if args[:1] == ["check"]:  # it alone takes config keys
         from videosegmenter.cli.check import check_data
 
-        return check_data(*overrides.parse(check, args[1:]))
-    options = parser.parse_args(args)
-    return options.action(options)
+        check_data(*overrides.parse(check, args[1:]))
+    else:
+        options = parser.parse_args(args)
+        options.action(options)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from videosegmenter.cli.main import command_parser
+from videosegmenter.cli.predict import STREAM_OPTIONS, add_stream_options
 from videosegmenter.cli.score import add_scoring_options
 from videosegmenter.errors import UserError
 
@@ -38,7 +39,8 @@ def _scores(options: argparse.Namespace, devices: "list[torch.device]") -> dict[
     out = options.out.expanduser() if options.out else None if has_labels else config.parent / f"submission-{split}"
     if out:
         ranks.on_first_rank(partial(_check_unused, out))
-    scores = evaluate(model, index, skip=options.skip, out=out, multi_scale=options.multi_scale)
+    streaming = {name: getattr(options, name) for name in STREAM_OPTIONS}
+    scores = evaluate(model, index, skip=options.skip, out=out, **streaming)
     if has_labels:
         return scores.metrics
     wanted = index.wanted()
@@ -52,7 +54,7 @@ def main(args: list[str]) -> None:
     parser.add_argument("--data.root", dest="root", metavar="DIR", help="by default where the run was trained")
     parser.add_argument("--dataset", "--data.dataset", metavar="NAME", help="by default the run's")
     parser.add_argument("--split", help="by default the run's validation split")
-    parser.add_argument("--multi-scale", action="store_true", help="average six scales, each with and without a flip")
+    add_stream_options(parser)
     parser.add_argument(
         "--trainer.devices", dest="devices", type=int, default=-1, metavar="N", help="by default all GPUs"
     )

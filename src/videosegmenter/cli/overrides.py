@@ -29,7 +29,8 @@ def parse_value(key: str, text: str) -> Any:
 
 def parse(parser: argparse.ArgumentParser, args: Sequence[str]) -> tuple[argparse.Namespace, dict[str, Any]]:
     """Parse a command's own options, and take every other `--key value` or `--key=value` as a config key."""
-    rest, overrides, queue = [], {}, list(args)
+    overrides: dict[str, Any] = {}
+    rest, queue = [], list(args)
     while queue:
         word = queue.pop(0)
         option, equals, text = word.partition("=")

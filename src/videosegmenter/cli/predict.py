@@ -12,6 +12,14 @@ from videosegmenter.errors import UserError
 STREAM_OPTIONS = ("fast", "short_side", "multi_scale")
 
 
+def add_stream_options(parser: argparse.ArgumentParser) -> None:
+    """Add the choices that `predict` and `evaluate` share."""
+    add = parser.add_argument
+    add("--fast", action="store_true", help="run the encoder on keyframes only")
+    add("--short-side", type=int, metavar="PIXELS", help="scale frames to this, and not as in training")
+    add("--multi-scale", action="store_true", help="average six scales, each with and without a flip")
+
+
 def _parse(args: list[str]) -> argparse.Namespace:
     parser = command_parser("predict")
     add = parser.add_argument
@@ -23,10 +31,7 @@ def _parse(args: list[str]) -> argparse.Namespace:
     add("--overwrite", action="store_true", help="replace an earlier overlay and earlier masks")
     add("--opacity", type=float, default=0.5, metavar="X", help="of the colours, from 0 to 1 (default 0.5)")
     add("--fps", type=float, default=25, metavar="N", help="the rate at which a folder of frames plays (default 25)")
-    add = parser.add_argument_group("inference", argument_default=argparse.SUPPRESS).add_argument
-    add("--fast", action="store_true", help="run the encoder on keyframes only")
-    add("--short-side", type=int, metavar="PIXELS", help="scale frames to this, and not as in training")
-    add("--multi-scale", action="store_true", help="average six scales, each with and without a flip")
+    add_stream_options(parser)
     add("--device", choices=["auto", "cpu", "gpu", "cuda"], default="auto", help="by default a GPU if there is one")
     options = parser.parse_args(args)
     if not 0 <= options.opacity <= 1:
@@ -64,7 +69,7 @@ def _run(options: argparse.Namespace) -> None:
             outputs.append(OverlayFile(out, footage, overlays, options.overwrite))
         if masks:
             outputs.append(MaskFolder(masks, footage, models[0].palette, options.overwrite))
-        settings = {name: value for name, value in vars(options).items() if name in STREAM_OPTIONS}
+        settings = {name: getattr(options, name) for name in STREAM_OPTIONS}
         count = predict([model.stream(**settings) for model in models], footage, outputs)
     print(f"Wrote {count} frame{'s' * (count != 1)} to {' and '.join(str(output.path) for output in outputs)}")
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import cv2
 import numpy as np
@@ -68,7 +68,7 @@ def _start_worker(_: int) -> None:
         os.setpgid(0, 0)  # out of reach of Ctrl-C, so that the trainer can finish its step and save
 
 
-def _as_is(batch: Batch) -> Batch:
+def _as_is(batch: Any) -> Any:
     return batch
 
 

@@ -44,7 +44,9 @@ class Encoded:
         """Parse the header alone."""
         try:
             image = Image.open(io.BytesIO(content))
-        except (OSError, Image.DecompressionBombError) as error:
+        except Image.DecompressionBombError as error:
+            raise UserError(f"{self} is far over the limit of {MAX_PIXELS:,} pixels. Shrink it.") from error
+        except OSError as error:
             raise UserError(f"{self} is not a readable image. Replace the file.") from error
         if image.width * image.height > MAX_PIXELS:
             raise UserError(

@@ -85,7 +85,7 @@ def camera_move(still: np.ndarray, before: int, after: int, rng: np.random.Gener
     centre = rng.uniform(0, width), rng.uniform(0, height)
     frames = []
     for t in range(-before, after + 1):
-        matrix = cv2.getRotationMatrix2D(centre, roll * t, float(np.exp(zoom * t)))
+        matrix: np.ndarray = cv2.getRotationMatrix2D(centre, roll * t, float(np.exp(zoom * t)))
         matrix[:, 2] += pan * t + drift * t * t / 2
         frames.append(cv2.warpAffine(still, matrix, (width, height), borderMode=cv2.BORDER_REFLECT_101) if t else still)
     return np.stack(frames)

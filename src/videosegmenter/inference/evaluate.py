@@ -14,6 +14,7 @@ from videosegmenter.data.results import ResultFiles
 from videosegmenter.data.sources import Missing
 from videosegmenter.errors import UserError
 from videosegmenter.inference import ranks
+from videosegmenter.inference.keyframes import MAX_GAP
 from videosegmenter.inference.model import Model
 from videosegmenter.inference.scoring import Scorer, Scores, combine
 from videosegmenter.progress import progress
@@ -79,11 +80,13 @@ def check_classes(names: Sequence[str], index: Index, what: str) -> None:
         )
 
 
-def _own_stretches(model: Model, index: Index, limit: int | None = None) -> list[Stretch]:
+def _own_stretches(model: Model, index: Index, limit: int | None, fast: bool) -> list[Stretch]:
     """Return this rank's share of the split."""
     check_classes(model.class_names, index, "The model")
-    memory = model.network.memory
-    work = stretches(index, model.network.warmup, bool(memory and memory.recurrent), index.wanted())[:limit]
+    memory, warmup = model.network.memory, model.network.warmup
+    if fast:  # a lone frame gets as many keyframes as it would get frames, and lies a whole gap after the last
+        warmup = (warmup + 1) * MAX_GAP - 1
+    work = stretches(index, warmup, fast or bool(memory and memory.recurrent), index.wanted())[:limit]
     return sorted(work, key=lambda stretch: -len(stretch.frames))[ranks.rank() :: ranks.world_size()]
 
 
@@ -104,7 +107,7 @@ def evaluate(
     wanted, has_labels = index.wanted(), bool(index.labelled())
     if not (has_labels or out):
         raise UserError("This split has no labels to score against. Choose another with --split.")
-    with_tc, work = has_labels and "tc" not in skip, _own_stretches(model, index, limit)
+    with_tc, work = has_labels and "tc" not in skip, _own_stretches(model, index, limit, options.get("fast", False))
     clips = [[*each.frames, each.following] if with_tc and each.following else each.frames for each in work]
     frames = [frame for clip in clips for frame in clip]
     scorer, results, pixels = Scorer(index.classes, index.rules, skip), ResultFiles(index), read_ahead(frames)

@@ -35,16 +35,17 @@ class Model:
         """(K, 3) uint8 RGB, so that `model.palette[mask]` is a picture."""
         return np.array(self.spec.palette, np.uint8)
 
-    def stream(self, *, short_side: int | None = None, multi_scale: bool = False) -> Stream:
+    def stream(self, *, fast: bool = False, short_side: int | None = None, multi_scale: bool = False) -> Stream:
         """Start a video. Any number of streams can share one model.
 
-        `short_side` replaces the scale that the model was trained at. `multi_scale` averages six scales, each with and
-        without a flip.
+        `fast` runs the network on keyframes only, and moves their masks along the optical flow in between. `short_side`
+        replaces the scale that the model was trained at. `multi_scale` averages six scales, with and without a flip.
         """
         if short_side is not None and short_side < 8:
             raise UserError(f"short_side must be at least 8 pixels, not {short_side}.")
         side = short_side or self.spec.short_side
-        return Stream(self.network, self.spec, [side * s for s in (MULTI_SCALE if multi_scale else [1])], multi_scale)
+        sides = [side * scale for scale in (MULTI_SCALE if multi_scale else [1])]
+        return Stream(self.network, self.spec, sides, multi_scale, fast)
 
     def segment(self, image: np.ndarray) -> np.ndarray:
         """Map one (H, W, 3) uint8 RGB image to (H, W) uint8 class ids, as a video's first frame."""

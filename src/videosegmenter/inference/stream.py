@@ -11,6 +11,7 @@ from videosegmenter.errors import UserError
 from videosegmenter.inference.checkpoint import Spec
 from videosegmenter.inference.cuts import is_cut, thumbnail
 from videosegmenter.inference.devices import mixed_dtype
+from videosegmenter.inference.keyframes import Keyframe, carry
 from videosegmenter.inference.windows import View, view_size
 from videosegmenter.limits import MAX_PIXELS
 from videosegmenter.models.network import Network
@@ -46,8 +47,8 @@ def _check(frame: np.ndarray) -> None:
 class Stream:
     """Segments one video, frame after frame. It starts afresh at a scene cut or a change of size."""
 
-    def __init__(self, network: Network, spec: Spec, short_sides: Sequence[float], flip: bool) -> None:
-        self._network, self._spec = network, spec
+    def __init__(self, network: Network, spec: Spec, short_sides: Sequence[float], flip: bool, fast: bool) -> None:
+        self._network, self._spec, self._fast = network, spec, fast
         self._plan = [(side, mirrored) for side in short_sides for mirrored in (False, True)[: 1 + flip]]
         self.reset()
 
@@ -56,6 +57,9 @@ class Stream:
         self._views: list[View] = []
         self._size = (0, 0)
         self._thumbnail: np.ndarray | None = None
+        self._keyframe: Keyframe | None = None
+        self._key_scores = torch.zeros(())
+        self._key_mask: np.ndarray | None = None
         self.history = 0  # past frames behind the latest answer
 
     def _follow(self, frame: np.ndarray) -> None:
@@ -73,13 +77,11 @@ class Stream:
                     f"At the model's scale, a frame of {size[1]}x{size[0]} is over the limit of {MAX_PIXELS:,} pixels."
                 )
             self._views = [View(self._network, self._spec, *view) for view in sizes]
-            self._size, self.history = size, 0
+            self._size, self._keyframe, self.history = size, None, 0
         self._thumbnail = small
 
-    def _scores(self, frame: np.ndarray, needed: bool = True, probabilities: bool = False) -> Tensor:
-        """Return one view's logits at its own size, or the mean of the views' probabilities at the frame's."""
-        _check(frame)
-        self._follow(frame)
+    def _scores(self, frame: np.ndarray, needed: bool) -> Tensor:
+        """Return one view's logits at its own size, or the mean of several views' probabilities at the frame's."""
         device = self._network.mean.device
         dtype, total = mixed_dtype(device), torch.zeros(())
         for view in self._views:
@@ -87,22 +89,42 @@ class Stream:
                 logits = view(frame, needed)
             if logits is None:
                 continue
-            if len(self._views) == 1 and not probabilities:
+            if len(self._views) == 1:
                 return logits
             total = _resized(logits, self._size).softmax(dim=1).add_(total)
         return total.div_(len(self._views))
 
+    def _take(self, frame: np.ndarray, needed: bool = True) -> np.ndarray | None:
+        """Return the flow to the keyframe, or else make this frame the keyframe. Unless `fast`, every frame is one."""
+        _check(frame)
+        self._follow(frame)
+        if self._keyframe and (flow := self._keyframe.reach(frame)) is not None:
+            return flow
+        self._keyframe = Keyframe(frame) if self._fast else None
+        self._key_scores, self._key_mask = torch.zeros(()), None  # frees the old ones first
+        self._key_scores = self._scores(frame, needed or self._fast)
+        return None
+
     @torch.inference_mode()
     def __call__(self, frame: np.ndarray) -> np.ndarray:
         """Take the next (H, W, 3) uint8 RGB frame, and return (H, W) uint8 class ids."""
-        return best_class(self._scores(frame), self._size)
+        flow = self._take(frame)
+        if self._key_mask is None:
+            self._key_mask = best_class(self._key_scores, self._size)
+        return self._key_mask.copy() if flow is None else carry(self._key_mask, flow)
 
     @torch.inference_mode()
     def probabilities(self, frame: np.ndarray) -> np.ndarray:
         """Take the next frame, and return (H, W, K) float32 probabilities in place of its mask."""
-        return self._scores(frame, probabilities=True)[0].permute(1, 2, 0).cpu().numpy()
+        flow = self._take(frame)
+        scores = _resized(self._key_scores, self._size)
+        values = (scores.softmax(dim=1) if len(self._views) == 1 else scores.clone())[0].permute(1, 2, 0).cpu().numpy()
+        if flow is None:
+            return values
+        sources = carry(np.arange(values[..., 0].size, dtype=np.int32).reshape(self._size), flow)
+        return values.reshape(sources.size, -1)[sources]
 
     @torch.inference_mode()
     def observe(self, frame: np.ndarray) -> None:
         """Take the next frame as history alone, which costs less than segmenting it."""
-        self._scores(frame, needed=False)
+        self._take(frame, needed=False)

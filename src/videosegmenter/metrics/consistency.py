@@ -13,6 +13,10 @@ _OUTSIDE = 255  # no class has this id
 class VideoConsistency:
     """Scores the window of frames that ends at each frame of a run, in the memory of four masks."""
 
+    _truth_age: np.ndarray
+    _joint_age: np.ndarray
+    _one: np.ndarray
+
     def __init__(self, windows: tuple[int, ...] = WINDOWS) -> None:
         self.windows = windows
         self._frames = 0
@@ -50,7 +54,8 @@ class VideoConsistency:
 
 def summarise_windows(videos: np.ndarray, scores: np.ndarray) -> dict[str, float | None]:
     """Average (N, windows, 2) scores: mVC over all windows, and the strict form within each video first."""
-    video, means = np.unique(videos, return_inverse=True)[1], {}
+    video = np.unique(videos, return_inverse=True)[1]
+    means: dict[str, float | None] = {}
     for length, (loose, strict) in zip(WINDOWS, scores.transpose(1, 2, 0), strict=True):
         by_video = ratio(np.bincount(video, np.nan_to_num(strict)), np.bincount(video, ~np.isnan(strict)))
         means |= {f"mvc{length}": percent(loose), f"mvc{length}_strict": percent(by_video)}
@@ -72,7 +77,7 @@ def warped_confusion(
     followed = cv2.remap(
         predictions[1],
         np.ascontiguousarray(optical_flow(*frames)),
-        None,  # type: ignore[call-overload]
+        None,
         cv2.INTER_NEAREST | cv2.WARP_RELATIVE_MAP,
         borderValue=_OUTSIDE,
     )

@@ -41,7 +41,8 @@ class ModelConfig(BaseModel):
     @model_validator(mode="after")
     def _resolve(self) -> Self:
         """Check each option against the component that owns it, and fill in the defaults."""
-        given, resolved = self.model_extra or {}, {}
+        given = self.model_extra or {}
+        resolved: dict[str, Any] = {}
         for role in ROLES:
             resolved |= validated(options_of(role, getattr(self, role)), given, "model.").model_dump(mode="json")
         for key in given.keys() - resolved.keys():

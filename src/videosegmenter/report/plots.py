@@ -27,7 +27,7 @@ def _axes(width: float, height: float, columns: int = 1, sharey: bool = False) -
     return figure, list(figure.subplots(1, columns, squeeze=False, sharey=sharey)[0])
 
 
-def _colour(place: int) -> tuple[float, ...]:
+def _colour(place: int) -> tuple[float, float, float, float]:
     return mpl.colormaps["tab20"](2 * place % 20 + place // 10 % 2)
 
 

@@ -35,7 +35,7 @@ ALWAYS = (
 )
 UAVID_COLUMNS = "building", "tree", "clutter", "road", "low vegetation", "static car", "moving car", "human", "miou"
 DAVIS_COLUMNS = "j_mean", "j_recall", "j_decay", "f_mean", "f_recall", "f_decay", "t_mean"
-SLIDES = {
+SLIDES: dict[str, dict[str, tuple[float, ...]]] = {
     "uavid": {
         "FCN-8s": (64.3, 63.8, 33.5, 57.6, 28.1, 8.4, 29.1, 0.0, 35.6),
         "Dilation Net": (72.8, 66.9, 38.5, 62.4, 34.4, 1.2, 36.8, 0.0, 39.1),

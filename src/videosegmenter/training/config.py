@@ -128,11 +128,11 @@ class Config(Section):
 
     seed: int = Field(0, ge=0, lt=2**32)
     init: str | None = None  # a run to fine-tune
-    model: ModelConfig = Field({}, validate_default=True)  # type: ignore[assignment]
+    model: ModelConfig = Field({}, validate_default=True)
     data: DataConfig
     optimizer: OptimizerConfig = OptimizerConfig()
     loss: LossConfig = LossConfig()
-    trainer: TrainerConfig = Field({}, validate_default=True)  # type: ignore[assignment]
+    trainer: TrainerConfig = Field({}, validate_default=True)
     baseline: BaselineConfig = BaselineConfig()
     wandb: WandbConfig = WandbConfig()
 

@@ -23,12 +23,12 @@ class AudioCopier:
         self._copied: dict[int, av.AudioStream] = {}
         self._encoded: dict[int, av.AudioStream] = {}
         for track in self._input.streams.audio:
-            if track.codec_context is None or not track.sample_rate:
+            if track.codec_context is None or not track.codec_context.sample_rate:
                 continue
             if track.codec_context.codec.canonical_name in _PLAYS_EVERYWHERE:
                 self._copied[track.index] = output.add_stream_from_template(track)
             else:
-                layout = "mono" if track.channels == 1 else "stereo"
+                layout = "mono" if track.codec_context.channels == 1 else "stereo"
                 self._encoded[track.index] = output.add_stream("aac", rate=_RATE, layout=layout)
         self._packets = self._read()
         self._next = next(self._packets, None)
@@ -37,7 +37,7 @@ class AudioCopier:
         """Write the sound that starts before `end` seconds."""
         while self._next is not None and self._next[0] < end:
             time, packet = self._next
-            index = packet.stream.index
+            index = packet.stream_index
             if index in self._copied:
                 packet.pts = packet.dts = round(time / packet.time_base)
                 packet.stream = self._copied[index]
@@ -54,7 +54,7 @@ class AudioCopier:
 
     def _read(self) -> Iterator[tuple[Fraction, av.Packet]]:
         """Yield packets with their new times, which muxers need to rise. Reporting a break is the reader's job."""
-        tracks = [*self._copied, *self._encoded]
+        tracks = (*self._copied, *self._encoded)
         if not tracks:
             return
         last: dict[int, Fraction] = {}
@@ -62,8 +62,8 @@ class AudioCopier:
             for packet in self._input.demux(tracks):
                 if packet.pts is not None and not packet.is_corrupt:
                     time = packet.pts * packet.time_base - self._origin
-                    if time > last.get(packet.stream.index, time - 1):
-                        last[packet.stream.index] = time
+                    if time > last.get(packet.stream_index, time - 1):
+                        last[packet.stream_index] = time
                         yield time, packet
 
     def _encode(self, packet: av.Packet, stream: av.AudioStream) -> None:

@@ -1,6 +1,7 @@
 """What both readers share: opening a video file, and turning its frames into upright RGB arrays."""
 
 from collections.abc import Iterable, Iterator
+from fractions import Fraction
 from itertools import dropwhile
 from pathlib import Path
 
@@ -19,7 +20,7 @@ def open_video(path: Path) -> tuple[InputContainer, av.VideoStream]:
     """Open a local file and pick its first video stream. The caller closes the container."""
     try:
         # An absolute path cannot be taken for a URL, and the whitelist keeps a playlist off the network.
-        container = av.open(str(path.absolute()), options={"protocol_whitelist": "file"}, metadata_errors="replace")
+        container = av.open(str(path.absolute()), options={"protocol_whitelist": "file"})
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}. Check the path.") from error
     except av.FFmpegError as error:
@@ -32,6 +33,11 @@ def open_video(path: Path) -> tuple[InputContainer, av.VideoStream]:
             return container, stream
     container.close()
     raise UserError(f"{path} has no video stream that can be decoded. Give a video, such as an H.264 .mp4.")
+
+
+def fraction(value: av.AVRational | None) -> Fraction:
+    """Convert one of FFmpeg's ratios, which overflow at 32 bits. An unknown one is 0."""
+    return Fraction(value.num, value.den) if value and value.den else Fraction(0)
 
 
 def from_first_keyframe(packets: Iterable[av.Packet]) -> Iterator[av.Packet]:

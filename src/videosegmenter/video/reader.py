@@ -11,7 +11,7 @@ import numpy as np
 from av.format import Flags
 
 from videosegmenter.errors import UserError
-from videosegmenter.video.decoding import Upright, open_video
+from videosegmenter.video.decoding import Upright, fraction, open_video
 
 _DURATION_SLACK = 0.5  # seconds by which the packets of an intact file may fall short of its stated duration
 
@@ -54,9 +54,9 @@ class VideoReader:
             raise UserError(f"{path} has no frame that can be decoded. Check that it plays.") from error
         self._upright = Upright(self._first)
 
-        rate = stream.guessed_rate or stream.average_rate or Fraction(25)
-        aspect = stream.sample_aspect_ratio or Fraction(1)
-        self._time_base = stream.time_base or 1 / rate
+        rate = fraction(stream.guessed_rate) or fraction(stream.average_rate) or Fraction(25)
+        aspect = fraction(stream.sample_aspect_ratio) or Fraction(1)
+        self._time_base = fraction(stream.time_base) or 1 / rate
         start = (self._first.pts or 0) * self._time_base
         # A broadcast's clock starts anywhere, and AVI has no display times: players count both from 0.
         self._has_times = container.format.name != "avi"
@@ -104,7 +104,7 @@ class VideoReader:
         for packet in self._container.demux():
             if packet.pts is not None:
                 reached = max(reached, float((packet.pts + (packet.duration or 0)) * packet.time_base))
-            if packet.stream.index != self._stream.index:
+            if packet.stream_index != self._stream.index:
                 continue
             started = started or packet.is_keyframe
             if not packet.size and packet.pts is None and self._is_cut_short(reached):

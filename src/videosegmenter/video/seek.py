@@ -89,7 +89,7 @@ def _index(file: _File) -> _Index:
 def _decode_from_start(path: Path) -> Iterator[av.VideoFrame]:
     container, stream = open_video(path)
     with container:
-        stream.thread_count = 1  # a decoder's threads would not survive a fork
+        stream.codec_context.thread_count = 1  # a decoder's threads would not survive a fork
         for packet in from_first_keyframe(container.demux(stream)):
             yield from stream.decode(packet)
 
@@ -98,7 +98,7 @@ def _decode_from_keyframe(path: Path, keyframes: np.ndarray) -> Iterator[av.Vide
     """Decode from the last of `keyframes`, or from an earlier one where the container's seek overshoots."""
     container, stream = open_video(path)
     with container:
-        stream.thread_count = 1
+        stream.codec_context.thread_count = 1
         for stamp in keyframes[:0:-1]:
             container.seek(int(stamp), stream=stream)
             packets = from_first_keyframe(container.demux(stream))

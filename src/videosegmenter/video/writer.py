@@ -22,7 +22,8 @@ class VideoWriter:
 
     def __init__(self, path: Path, playback: Playback) -> None:
         self._playback = playback
-        self._container = av.open(str(path.absolute()), "w", container_options={"movflags": "faststart"})
+        index_first = {} if path.suffix.lower() == ".mkv" else {"movflags": "faststart"}
+        self._container = av.open(str(path.absolute()), "w", container_options=index_first)
         self._stream = self._container.add_stream("libx264", rate=playback.rate, options=_X264)
         self._audio = AudioCopier(playback.audio, playback.origin, self._container) if playback.audio else None
         self._reformatter = VideoReformatter()

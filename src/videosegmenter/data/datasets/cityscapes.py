@@ -1,6 +1,7 @@
 """Cityscapes, from its zips or as they unpack."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from videosegmenter.data.archives import images_in_zip
@@ -70,7 +71,10 @@ RULES = Rules(
 def _files(root: Path, kind: str, split: str, suffix: str) -> dict[str, Encoded]:
     """Map `city_sequence_frame` to the file with this suffix, over all cities. Unpacked files go first."""
     cities = (images_in(city) for city in subfolders(root / kind / split))
-    folders = images_in_zip(root / f"{kind}_trainvaltest.zip", f"{kind}/{split}"), *cities
+    folders: tuple[Mapping[str, Encoded], ...] = (
+        images_in_zip(root / f"{kind}_trainvaltest.zip", f"{kind}/{split}"),
+        *cities,
+    )
     files = {
         stem.removesuffix(suffix): file for each in folders for stem, file in each.items() if stem.endswith(suffix)
     }

@@ -77,7 +77,8 @@ def _from_folder(name: str, folder: Path, masks: Mapping[str, CodedMask], stills
 
 
 def _listed_splits(path: Path, names: Sequence[str]) -> dict[str, list[str]]:
-    splits, seen = {}, {}
+    splits = {}
+    seen: dict[str, str] = {}
     for split, videos in read_yaml(path).items():
         if not (isinstance(videos, list) and all(isinstance(video, str) for video in videos)):
             raise UserError(f"{path}: '{split}' must be a list of video names, with quotes around any like '001'.")

@@ -1,7 +1,7 @@
 """Any timm model that gives feature maps, convolutional or transformer."""
 
 import math
-from typing import Self
+from typing import Any, Self
 
 import timm
 from torch import Tensor, nn
@@ -17,6 +17,8 @@ class Timm(Encoder):
     `weights` is `default` for the ones that timm prefers, a timm model name or null. Batch statistics stay as they
     were pretrained, so that a result does not depend on how a batch is shared out.
     """
+
+    net: Any
 
     def __init__(self, crop: tuple[int, int], *, backbone: str = "resnet18", weights: str | None = "default") -> None:
         super().__init__()

@@ -1,7 +1,7 @@
 """Deep canonically correlated autoencoders: what a frame shares with other frames of its video, for the FCN."""
 
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, cast
 
 import torch
 import torch.nn.functional as F
@@ -106,7 +106,8 @@ class DCCAE(Temporal):
             nodes = torch.cat([keys, past[0].flatten(1, 2)], dim=1)
             evidence.append(keys.shape[-1] ** 0.5 * _gather(keys, nodes, nodes))
         if self.training and self.reconstruction_weight:
-            errors = [view.error(code, features.frame) for view, code in zip(self.views, codes, strict=True)]
+            views = cast(list[Autoencoder], self.views)
+            errors = [view.error(code, features.frame) for view, code in zip(views, codes, strict=True)]
             losses["reconstruction"] = self.reconstruction_weight * torch.stack(errors).sum()
 
         hidden = self.evidence(to_map(torch.cat(evidence, dim=-1), *features.map.shape[2:]))
