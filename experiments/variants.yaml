@@ -34,8 +34,7 @@ motion: {model.cca_weight: 0, model.reconstruction_weight: 0}
 full: {}
 
 # StreamSegmenter and its controls.
-recurrent: {}
-recurrent-no-history:
-  model.no_history: true
+recurrent: {model.temporal: recurrent}
+recurrent-no-history: {model.temporal: recurrent, model.no_history: true}
 average: {model.temporal: average, model.warped: false, model.smoothing: 0.3}
-warped-average: {model.temporal: average}
+warped-average: {model.temporal: average, model.smoothing: 0.7}

@@ -9,9 +9,9 @@ model:
   train_decoder: true
 data:
   dataset: davis2016
-  short_side: 252
-  crop: [252, 364]
-  scale: [0.8, 1.4]
+  short_side: 308
+  crop: [280, 392]
+  scale: [0.7, 1.3]
   photometric: 0.8
   max_class_share: 0.99 # the object is a small part of most frames
   history: video
@@ -26,4 +26,4 @@ loss:
   iou_weight: 1.0
   pretrain_share: 0.05
 trainer:
-  max_steps: 800
+  max_steps: 2000

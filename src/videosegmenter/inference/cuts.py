@@ -27,4 +27,4 @@ def is_cut(previous: np.ndarray, current: np.ndarray) -> bool:
     """Say whether motion fails to explain the change between two thumbnails."""
     if _difference(previous, current) < CUT:
         return False
-    return _difference(warp(previous, optical_flow(current, previous)), current) >= CUT
+    return _difference(warp(previous, optical_flow(current, previous, detailed=False)), current) >= CUT

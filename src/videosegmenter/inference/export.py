@@ -15,7 +15,7 @@ import torch
 
 from videosegmenter.errors import UserError, require_extra
 from videosegmenter.files import atomic
-from videosegmenter.flow import METHOD, optical_flow
+from videosegmenter.flow import DETAILED_METHOD, optical_flow
 from videosegmenter.inference.checkpoint import FORMAT_VERSION
 from videosegmenter.inference.graph import Step
 from videosegmenter.inference.model import Model
@@ -68,7 +68,7 @@ def _metadata(model: Model) -> dict[str, object]:
         "format_version": FORMAT_VERSION,
         **spec.model_dump(include={"class_names", "palette", "short_side", "window", "stride"}),
         **spec.architecture.model_dump(include={"mean", "std"}),
-        "flow": METHOD if model.network.needs_flow else None,
+        "flow": DETAILED_METHOD if model.network.needs_flow else None,
     }
 
 

@@ -11,7 +11,7 @@ from videosegmenter.errors import UserError
 from videosegmenter.inference.checkpoint import Spec
 from videosegmenter.inference.cuts import is_cut, thumbnail
 from videosegmenter.inference.devices import mixed_dtype
-from videosegmenter.inference.keyframes import Keyframe, carry
+from videosegmenter.inference.keyframes import Keyframes
 from videosegmenter.inference.windows import View, view_size
 from videosegmenter.limits import MAX_PIXELS
 from videosegmenter.models.network import Network
@@ -57,7 +57,7 @@ class Stream:
         self._views: list[View] = []
         self._size = (0, 0)
         self._thumbnail: np.ndarray | None = None
-        self._keyframe: Keyframe | None = None
+        self._keyframes: Keyframes | None = None
         self._key_scores = torch.zeros(())
         self._key_mask: np.ndarray | None = None
         self.history = 0  # past frames behind the latest answer
@@ -77,7 +77,8 @@ class Stream:
                     f"At the model's scale, a frame of {size[1]}x{size[0]} is over the limit of {MAX_PIXELS:,} pixels."
                 )
             self._views = [View(self._network, self._spec, *view) for view in sizes]
-            self._size, self._keyframe, self.history = size, None, 0
+            self._keyframes = Keyframes(max(self._plan)[0]) if self._fast else None
+            self._size, self.history = size, 0
         self._thumbnail = small
 
     def _scores(self, frame: np.ndarray, needed: bool) -> Tensor:
@@ -86,7 +87,7 @@ class Stream:
         dtype, total = mixed_dtype(device), torch.zeros(())
         for view in self._views:
             with torch.autocast(device.type, dtype, enabled=dtype is not None):
-                logits = view(frame, needed)
+                logits = view(frame, needed, self._keyframes)
             if logits is None:
                 continue
             if len(self._views) == 1:
@@ -94,34 +95,31 @@ class Stream:
             total = _resized(logits, self._size).softmax(dim=1).add_(total)
         return total.div_(len(self._views))
 
-    def _take(self, frame: np.ndarray, needed: bool = True) -> np.ndarray | None:
-        """Return the flow to the keyframe, or else make this frame the keyframe. Unless `fast`, every frame is one."""
+    def _take(self, frame: np.ndarray, needed: bool = True) -> None:
+        """Run the network if this is a keyframe. Unless the stream is fast, every frame is one."""
         _check(frame)
         self._follow(frame)
-        if self._keyframe and (flow := self._keyframe.reach(frame)) is not None:
-            return flow
-        self._keyframe = Keyframe(frame) if self._fast else None
-        self._key_scores, self._key_mask = torch.zeros(()), None  # frees the old ones first
-        self._key_scores = self._scores(frame, needed or self._fast)
-        return None
+        if self._keyframes is None or self._keyframes.take(frame):
+            self._key_scores, self._key_mask = torch.zeros(()), None  # frees the old ones first
+            self._key_scores = self._scores(frame, needed or self._fast)
 
     @torch.inference_mode()
     def __call__(self, frame: np.ndarray) -> np.ndarray:
         """Take the next (H, W, 3) uint8 RGB frame, and return (H, W) uint8 class ids."""
-        flow = self._take(frame)
+        self._take(frame)
         if self._key_mask is None:
             self._key_mask = best_class(self._key_scores, self._size)
-        return self._key_mask.copy() if flow is None else carry(self._key_mask, flow)
+        return self._keyframes.carry(self._key_mask) if self._keyframes else self._key_mask
 
     @torch.inference_mode()
     def probabilities(self, frame: np.ndarray) -> np.ndarray:
         """Take the next frame, and return (H, W, K) float32 probabilities in place of its mask."""
-        flow = self._take(frame)
+        self._take(frame)
         scores = _resized(self._key_scores, self._size)
-        values = (scores.softmax(dim=1) if len(self._views) == 1 else scores.clone())[0].permute(1, 2, 0).cpu().numpy()
-        if flow is None:
+        values = (scores.softmax(dim=1) if len(self._views) == 1 else scores)[0].permute(1, 2, 0).cpu().numpy()
+        if self._keyframes is None:
             return values
-        sources = carry(np.arange(values[..., 0].size, dtype=np.int32).reshape(self._size), flow)
+        sources = self._keyframes.carry(np.arange(values[..., 0].size, dtype=np.int32).reshape(self._size))
         return values.reshape(sources.size, -1)[sources]
 
     @torch.inference_mode()

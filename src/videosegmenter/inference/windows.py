@@ -5,8 +5,9 @@ import torch
 from torch import Tensor
 
 from videosegmenter.data.resize import resize
-from videosegmenter.flow import optical_flow
+from videosegmenter.flow import optical_flow, resize_flow
 from videosegmenter.inference.checkpoint import Spec
+from videosegmenter.inference.keyframes import Keyframes
 from videosegmenter.models.contracts import State
 from videosegmenter.models.network import Network
 
@@ -47,20 +48,33 @@ class View:
         """Cut a batch of windows (B, C, h, w), channels last, from an image (C, H, W)."""
         return torch.stack([image[region].permute(1, 2, 0) for region in self.batches[batch]]).permute(0, 3, 1, 2)
 
-    def __call__(self, frame: np.ndarray, needed: bool = True) -> Tensor | None:
-        """Take the next frame (H, W, 3). If `needed`, return its logits (1, K, h, w), unmirrored."""
+    def _flow(self, frame: np.ndarray, keyframes: Keyframes | None) -> Tensor | None:
+        """Return the flow (2, h, w) to the frame that the network saw last."""
+        previous, self.previous = self.previous, frame
+        if previous is None:
+            return None
+        if keyframes is None or keyframes.flow is None:
+            flow = optical_flow(frame, previous)
+        else:
+            flow = resize_flow(keyframes.flow, *self.size)
+            flow = flow[:, ::-1] * np.array([-1, 1], np.float32) if self.flip else flow
+        return torch.from_numpy(flow).to(self.device).permute(2, 0, 1)
+
+    def __call__(self, frame: np.ndarray, needed: bool = True, keyframes: Keyframes | None = None) -> Tensor | None:
+        """Take the next frame (H, W, 3), or the next keyframe. If `needed`, return logits (1, K, h, w), unmirrored."""
         frame = resize(frame, *self.size)
         frame = np.array(frame[:, ::-1] if self.flip else frame, order="C")  # a copy: the caller may reuse its buffer
-        image, flow = torch.from_numpy(frame).to(self.device).permute(2, 0, 1), None
-        if self.network.needs_flow:
-            if self.previous is not None:
-                flow = torch.from_numpy(optical_flow(frame, self.previous)).to(self.device).permute(2, 0, 1)
-            self.previous = frame
+        image = torch.from_numpy(frame).to(self.device).permute(2, 0, 1)
+        flow = self._flow(frame, keyframes) if self.network.needs_flow else None
+        # A filter on scores takes a step for each frame that has passed, so that its past fades at the usual rate.
+        steps = max(keyframes.gap, 1) if keyframes and self.network.on_scores else 1
         total = None
         for batch, regions in enumerate(self.batches):
-            features = self.network.encode(self._windows(image, batch))
+            encoded = self.network.encode(self._windows(image, batch))
             moved = None if flow is None else self._windows(flow, batch)
-            features, self.states[batch], _ = self.network.update(features, self.states[batch], moved, needed)
+            for _step in range(steps):
+                features, self.states[batch], _ = self.network.update(encoded, self.states[batch], moved, needed)
+                moved = None if moved is None else torch.zeros_like(moved)
             if not needed:
                 continue
             logits = self.network.decode(features, self.window)

@@ -76,7 +76,7 @@ def warped_confusion(
     """
     followed = cv2.remap(
         predictions[1],
-        np.ascontiguousarray(optical_flow(*frames)),
+        np.ascontiguousarray(optical_flow(*frames, detailed=False)),
         None,
         cv2.INTER_NEAREST | cv2.WARP_RELATIVE_MAP,
         borderValue=_OUTSIDE,
