@@ -47,7 +47,7 @@ def make(toy_runs, tmp_path):
 def verdicts(folder):
     (study,) = load_studies(folder)
     table = tables.comparisons(study)
-    return {(re.search(r"\((.*)\)", line.model)[1], line.against): line.verdict for line in table.itertuples()}
+    return {(line.model.split()[-1].strip("()"), line.against): line.verdict for line in table.itertuples()}
 
 
 def test_a_gain_that_the_control_shares_is_not_put_down_to_history(make, tmp_path):
@@ -61,6 +61,16 @@ def test_a_gain_that_the_control_shares_is_not_put_down_to_history(make, tmp_pat
     assert (found["no-mse", "frame model"], found["no-mse", "no-history control"]) == ("worse", "worse")
     frame_row = tables.scores(load_studies(tmp_path)[0]).iloc[0]
     assert (frame_row["seeds"], frame_row["mIoU"], frame_row["mIoU sd"]) == pytest.approx((3, 59.5, 5), abs=0.02)
+
+
+def test_a_learned_module_is_set_against_one_run_of_each_moving_average(make, tmp_path):
+    frame = make(60)
+    make(61, 0, frame, variant="average")
+    make(65, 0, frame, variant="warped-average")
+    for seed in range(3):
+        make(63, seed, frame, variant="recurrent")
+    found = verdicts(tmp_path)
+    assert (found["recurrent", "average of 0.3"], found["recurrent", "warped average of 0.7"]) == ("better", "worse")
 
 
 def test_one_seed_gives_no_verdict_however_often_it_is_copied_and_a_missing_control_is_marked(make, tmp_path):

@@ -73,8 +73,20 @@ def by_seed(row: Row, reference: Row) -> Pairs:
     return [(result, theirs[seeds(result)]) for result in row.results if seeds(result) in theirs]
 
 
+def _averages(study: Study, row: Row) -> dict[str, Pairs]:
+    """Pair each run with the moving averages of its frame model. They learn nothing, so one run serves every seed."""
+    found: dict[str, Pairs] = {}
+    for other in study.rows:
+        settings = other.settings
+        if settings["model.temporal"] == "average" and not (settings["model.no_history"] or other is row):
+            theirs = {result.record.baseline_weights: result for result in other.results}
+            if pairs := [(run, theirs[key]) for run in row.results if (key := run.record.baseline_weights) in theirs]:
+                found[f"{'warped ' * settings['model.warped']}average of {settings['model.smoothing']}"] = pairs
+    return found
+
+
 def references(study: Study, row: Row) -> dict[str, Pairs]:
-    """Pair a video row with its frame model and with its control. A missing one has no pairs."""
+    """Pair a video row with its frame model, its control and any moving averages. A missing control has no pairs."""
     if not row.is_video:
         return {}
     found: dict[str, Pairs] = {FRAME_MODEL: [(result, result.baseline) for result in row.results if result.baseline]}
@@ -85,6 +97,7 @@ def references(study: Study, row: Row) -> dict[str, Pairs]:
             if differences(row.settings, other.settings) - {"model.mse_weight"} == {"model.no_history"}
         )
         found[CONTROL] = next((by_seed(row, control) for control in controls), [])
+        found |= _averages(study, row)
     return found
 
 

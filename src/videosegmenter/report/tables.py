@@ -51,7 +51,7 @@ _OUTCOME = "measure", "seeds", "difference", "low", "high", "verdict"
 
 
 def comparisons(study: Study) -> pd.DataFrame:
-    """Set each video row against its frame model and its no-history control."""
+    """Set each video row against its frame model, its no-history control and any moving averages."""
     lines = [
         {"model": row.label, "against": against} | _outcome(pairs, measure)
         for measure in measures(study)
