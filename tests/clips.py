@@ -49,8 +49,8 @@ def write_clip(
         size = frames[0].shape[1::-1]
     with av.open(str(path), "w", container_options=container_options or {}) as container:
         stream = container.add_stream(codec, rate=rate, options=options or {})
-        stream.width, stream.height = size[::-1] if rotation % 180 else size
-        stream.pix_fmt = pix_fmt
+        stream.codec_context.width, stream.codec_context.height = size[::-1] if rotation % 180 else size
+        stream.codec_context.pix_fmt = pix_fmt
         stream.codec_context.thread_count = 1
         time_base = stream.codec_context.time_base = Fraction(1, 1000) if milliseconds else 1 / Fraction(rate)
         if rotation or mirror:

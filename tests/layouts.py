@@ -103,8 +103,8 @@ def write_film(path, images, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264" if options else "libx264rgb", 20, options=options or {"crf": "0"})
-        stream.height, stream.width = images[0].shape[:2]
-        stream.pix_fmt = "yuv420p" if options else "rgb24"
+        stream.codec_context.height, stream.codec_context.width = images[0].shape[:2]
+        stream.codec_context.pix_fmt = "yuv420p" if options else "rgb24"
         for image in images:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, format="rgb24")))
         container.mux(stream.encode())

@@ -73,7 +73,7 @@ def test_real_videos_keep_their_frames_times_and_sound(vseg, run, name, frames, 
     with av.open("out.mp4") as ours, av.open(str(SAMPLES / name)) as theirs:
         stamps = [sorted(p.pts * p.time_base for p in file.demux(video=0) if p.size) for file in (ours, theirs)]
         assert stamps[0] == stamps[1]
-        assert (ours.streams.video[0].width, ours.streams.video[0].height) == size
+        assert (ours.streams.video[0].codec_context.width, ours.streams.video[0].codec_context.height) == size
         assert ours.streams.audio[0].duration * ours.streams.audio[0].time_base == pytest.approx(
             stamps[1][-1], abs=0.15
         )

@@ -3,12 +3,14 @@
 import cv2
 import numpy as np
 import pytest
+from layouts import save
 from numpy.testing import assert_array_equal
 from PIL import Image
 from tiny import tiny_checkpoint
 
 import videosegmenter
 from videosegmenter.benchmark.subjects import picture
+from videosegmenter.data.index import load_index
 from videosegmenter.inference.cuts import is_cut, thumbnail
 from videosegmenter.inference.keyframes import MAX_GAP
 from videosegmenter.inference.model import Model
@@ -84,32 +86,24 @@ def test_keyframes_have_a_bounded_gap_and_a_new_object_forces_one(model):
 def test_between_keyframes_a_mask_moves_with_the_picture():
     checkpoint = tiny_checkpoint(short_side=96, stride=None)
     frames = [cv2.resize(frame, None, fx=5, fy=5, interpolation=cv2.INTER_CUBIC) for frame in pan(3)]  # above 360
-    first, _, last = map(Model(checkpoint.network(), checkpoint.spec).stream(fast=True), frames)
-    assert np.mean(last[:, :-20] == first[:, 20:]) > 0.97 > 0.8 > np.mean(last == first)
+    first, _, last = map(Model(checkpoint.network(), checkpoint.spec).stream(fast=True).probabilities, frames)
+    assert np.abs(last[:, :-20] - first[:, 20:]).mean() < 0.1 * np.abs(last - first).mean()
 
 
-def test_fast_gives_the_same_masks_in_every_interface(vseg, toy_runs, toy, tmp_path):
-    run, only = toy_runs / "video", ("--sequences", "000000")
-    assert vseg("evaluate", run, "--fast", "--out", tmp_path / "scored", *only).status == 0
-    (tmp_path / "frames").mkdir()
-    for path in (toy / "processed" / "val" / "rgb").glob("000000_*"):
-        (tmp_path / "frames" / path.name).symlink_to(path)
-    assert vseg("predict", run, tmp_path / "frames", "--fast", "--masks", tmp_path / "masks").status == 0
-    frames, scored, predicted = (
-        [np.asarray(Image.open(path)) for path in sorted((tmp_path / name).rglob("0*.*"))]
-        for name in ("frames", "scored", "masks")
-    )
-    fast, full = (list(map(videosegmenter.load(run).stream(fast=fast), frames)) for fast in (True, False))
-    assert_array_equal(scored, fast)
-    assert_array_equal(predicted, fast)
-    assert not np.array_equal(fast, full)
+def test_fast_gives_the_same_masks_in_every_interface(vseg, any_checkpoint, model, tmp_path):
+    data, frames = tmp_path / "processed" / "val", pan(7)
+    for number, frame in enumerate(frames):
+        save(data / "rgb" / f"0_{number}.png", frame)
+    assert vseg("predict", any_checkpoint, data / "rgb", "--fast", "--masks", data / "masks").status == 0
+    masks = [np.asarray(Image.open(path)) for path in sorted((data / "masks").iterdir())]
+    assert_array_equal(masks, list(map(model.stream(fast=True), frames)))
+    evaluate = "evaluate", any_checkpoint, "--data.root", tmp_path, "--json"  # against those masks
+    assert vseg(*evaluate, "--fast").json()["pixel_accuracy"] == 100 > vseg(*evaluate).json()["pixel_accuracy"]
 
 
 def test_real_cuts_are_found_and_real_motion_is_not(shared):
-    videos = [
-        [thumbnail(np.asarray(Image.open(path))) for path in sorted(folder.iterdir())[:8]]
-        for folder in sorted((shared / "davis2016" / "JPEGImages" / "480p").iterdir())
-    ]
+    index = load_index("davis2016", shared / "davis2016", "train")
+    videos = [[thumbnail(frame.image.rgb()) for frame in video.frames] for video in index.videos]
     assert not any(is_cut(video[t - 1], video[t]) for video in videos for t in range(1, 8))
     assert all(is_cut(videos[number - 1][-1], video[0]) for number, video in enumerate(videos))
 

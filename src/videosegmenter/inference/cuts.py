@@ -6,7 +6,7 @@ import numpy as np
 from videosegmenter.flow import optical_flow, warp
 
 THUMBNAIL = (96, 64)
-CUT = 0.55
+CUT = 0.55  # different DAVIS videos score over 0.7; 1 in 300 of its consecutive frames passes this, in violent motion
 
 
 def thumbnail(frame: np.ndarray) -> np.ndarray:
