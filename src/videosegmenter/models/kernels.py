@@ -5,6 +5,7 @@ vector width of AMD processors unused, and all of their bf16 instructions. There
 as 1x1 convolutions, and attention is built from them a block of queries at a time.
 """
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -63,33 +64,40 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
 
 
 def _blocks(q: Tensor, k: Tensor) -> Iterator[tuple[tuple[int, int], slice, Tensor]]:
-    """Yield a sample and head, some rows of its queries, and their attention weights."""
+    """Yield a sample and head, some rows of its queries, and their scores as powers of two."""
     count = q.shape[2]
     size = -(-count // -(-count * k.shape[2] // BLOCK))
     for head in ((sample, head) for sample in range(q.shape[0]) for head in range(q.shape[1])):
-        keys = k[head] * q.shape[-1] ** -0.5
+        keys = k[head] * (q.shape[-1] ** -0.5 / math.log(2))
         for rows in (slice(first, first + size) for first in range(0, count, size)):
-            scores = _times_transposed(q[head][rows], keys)
-            yield head, rows, torch.softmax(scores, -1, out=scores)
+            yield head, rows, _times_transposed(q[head][rows], keys)
 
 
 class _Attention(torch.autograd.Function):
-    """Like fused attention, this keeps no attention weights, and computes them again for the gradient."""
+    """Like fused attention, this keeps no attention weights, and computes them again for the gradient.
+
+    The softmax is taken apart: `exp2` is three times as quick, and the division is done on the small side.
+    """
 
     @staticmethod
     def forward(ctx: Any, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
         out = q.new_empty(q.transpose(1, 2).shape).transpose(1, 2)
-        for head, rows, weights in _blocks(q, k):
+        peaks, totals = (q.new_empty(*q.shape[:3], 1) for _ in range(2))
+        for head, rows, scores in _blocks(q, k):
+            weights = scores.sub_(torch.amax(scores, -1, keepdim=True, out=peaks[head][rows])).exp2_()
+            torch.sum(weights, -1, keepdim=True, out=totals[head][rows])
             out[head][rows] = _times_transposed(weights, v[head].T)
-        ctx.save_for_backward(q, k, v, out)
+        ctx.save_for_backward(q, k, v, out.div_(totals), peaks, totals)
         return out
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, ...]:
-        q, k, v, out = ctx.saved_tensors
+        q, k, v, out, peaks, totals = ctx.saved_tensors
+        gradient = gradient / totals
         scale, mean = q.shape[-1] ** -0.5, (gradient * out).sum(dim=-1, keepdim=True)
         dq, dk, dv = torch.empty_like(out), k.new_zeros(k.mT.shape), v.new_zeros(v.mT.shape)
-        for head, rows, weights in _blocks(q, k):
+        for head, rows, scores in _blocks(q, k):
+            weights = scores.sub_(peaks[head][rows]).exp2_()
             dv[head] += _transposed_times(gradient[head][rows], weights)
             scores = _times_transposed(gradient[head][rows], v[head]).sub_(mean[head][rows]).mul_(weights)
             dq[head][rows] = _times_transposed(scores, k[head].T)

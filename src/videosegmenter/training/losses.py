@@ -9,7 +9,8 @@ from videosegmenter.data.labels import VOID
 
 def segmentation_losses(logits: list[Tensor], labels: Tensor, iou_weight: float) -> dict[str, Tensor]:
     """Compare the logits (B, K, H, W) of L frames with labels (B, L, H, W). A clip that is all void adds nothing."""
-    log_p = F.log_softmax(torch.stack(logits, dim=2).flatten(2), dim=1)  # (B, K, pixels)
+    joined = torch.stack(logits, dim=2) if len(logits) > 1 else logits[0]  # a stack of one would be a large copy
+    log_p = F.log_softmax(joined.flatten(2), dim=1)  # (B, K, pixels)
     valid = (labels != VOID).flatten(1)
     truth, weight = (labels.flatten(1) * valid).long(), valid.to(log_p.dtype)
     right = log_p.gather(1, truth[:, None])[:, 0]  # (B, pixels)
