@@ -29,11 +29,13 @@ check-wheel: $(INSTALLED)
 	PYTHON=$(PYTHON) .ci/check-install dist/*.whl
 
 TOY = --data.root demo/data --stale repeat
+demo: export OMP_NUM_THREADS = 1
 demo: $(INSTALLED)
 	$(VSEG) data toy demo/data
 	$(VSEG) fit --config toy/segmenter --out demo/runs/frame $(TOY) --json > /dev/null
 	$(VSEG) fit --config toy/videosegmenter --variant mse --out demo/runs/video $(TOY)
-	$(VSEG) predict demo/runs/frame demo/data/sample.mp4 --compare demo/runs/video --out demo/side-by-side.mp4 --overwrite
+	$(VSEG) fit --config toy/stream --baseline demo/runs/frame --out demo/runs/stream $(TOY)
+	$(VSEG) predict demo/runs/frame demo/data/sample.mp4 --compare demo/runs/stream --out demo/side-by-side.mp4 --overwrite
 	$(VSEG) ablate toy --out demo/runs --jobs 2 $(TOY)
 	@echo "Video: $(CURDIR)/demo/side-by-side.mp4"
 

@@ -37,4 +37,4 @@ full: {}
 recurrent: {model.temporal: recurrent}
 recurrent-no-history: {model.temporal: recurrent, model.no_history: true}
 average: {model.temporal: average, model.warped: false, model.smoothing: 0.3}
-warped-average: {model.temporal: average, model.smoothing: 0.7}
+warped-average: {model.temporal: average}

@@ -1,9 +1,8 @@
-# StreamSegmenter with the learned module, on real clips.
+# StreamSegmenter. The average has no weights, so the sections after `model` serve the variant `recurrent`.
 baseline:
   experiment: davis2016/fine
 model:
-  temporal: recurrent
-  consistency_weight: 1.0
+  temporal: average
 data:
   batch_size: 1
 optimizer:

@@ -70,7 +70,7 @@ def test_a_learned_module_is_set_against_one_run_of_each_moving_average(make, tm
     for seed in range(3):
         make(63, seed, frame, variant="recurrent")
     found = verdicts(tmp_path)
-    assert (found["recurrent", "average of 0.3"], found["recurrent", "warped average of 0.7"]) == ("better", "worse")
+    assert (found["recurrent", "average of 0.3"], found["recurrent", "warped average of 0.5"]) == ("better", "worse")
 
 
 def test_one_seed_gives_no_verdict_however_often_it_is_copied_and_a_missing_control_is_marked(make, tmp_path):

@@ -77,9 +77,10 @@ def test_saving_memory_changes_no_weight(fit, tmp_path, option):
     torch.testing.assert_close(weights(tmp_path / "other"), weights(tmp_path / "run"), atol=1e-5, rtol=1e-4)
 
 
-@pytest.mark.parametrize("config", ["toy/videosegmenter", "toy/dccae", "toy/stream"])
+@pytest.mark.parametrize("config", ["toy/videosegmenter", "toy/dccae", "toy/stream --variant=recurrent"])
 def test_bf16_trains_fp32_weights(fit, tmp_path, config):
-    assert fit("--trainer.precision", "bf16-mixed", "--json", config=config).json()["miou"] >= 0
+    name, *options = config.split()
+    assert fit("--trainer.precision", "bf16-mixed", "--json", *options, config=name).json()["miou"] >= 0
     assert all(value.dtype == torch.float32 and value.isfinite().all() for value in weights(tmp_path / "run").values())
 
 

@@ -40,7 +40,7 @@ class Recurrent(Temporal):
         history: int,
         *,
         gate_width: Annotated[int, Field(ge=1, le=256)] = 16,
-        consistency_weight: NonNegativeFloat = 4.0,
+        consistency_weight: NonNegativeFloat = 1.0,
     ) -> None:
         super().__init__()
         self.stride, self.consistency_weight, self.has_loss = shape.stride, consistency_weight, consistency_weight > 0
