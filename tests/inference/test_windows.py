@@ -9,8 +9,7 @@ from tiny import tiny_checkpoint
 
 from videosegmenter.data.index import load_index
 from videosegmenter.data.resize import resize
-from videosegmenter.inference import stream as stream_module
-from videosegmenter.inference import windows
+from videosegmenter.inference import masks, windows
 from videosegmenter.inference.evaluate import evaluate
 from videosegmenter.inference.model import Model
 from videosegmenter.metrics.confusion import Confusion
@@ -65,7 +64,7 @@ def test_multi_scale_averages_the_probabilities_of_twelve_views():
 
 def test_a_large_mask_is_the_same_when_its_classes_are_resized_a_few_at_a_time(monkeypatch):
     expected = model().probabilities(FRAMES[0]).argmax(-1)
-    monkeypatch.setattr(stream_module, "_MOST_VALUES", 2 * 64 * 96)
+    monkeypatch.setattr(masks, "_MOST_VALUES", 500)
     assert (model().segment(FRAMES[0]) == expected).all()
 
 
@@ -101,3 +100,11 @@ def test_a_lone_labelled_frame_is_scored_as_in_its_whole_video(tmp_path):
     scores = evaluate(video, index)
     assert (scores.arrays["confusion"] == expected).all()
     assert (scores.metrics["frames"], scores.metrics["frames_with_history"]) == (3, 3)
+
+
+@given(st.tuples(*[st.integers(1, 40)] * 2), st.tuples(*[st.integers(1, 200)] * 2), st.integers(0, 99))
+def test_mixing_near_edges_alone_gives_the_best_class_of_the_whole_resized_map(cells, size, seed):
+    coarse = torch.randn(1, 6, 4, 4, generator=torch.Generator().manual_seed(seed), dtype=torch.float64)
+    scores = F.interpolate(coarse, cells, mode="bicubic")
+    expected = F.interpolate(scores, size, mode="bilinear")[0].argmax(dim=0)
+    np.testing.assert_array_equal(masks.best_class(scores, size), expected)

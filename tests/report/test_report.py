@@ -2,7 +2,6 @@
 
 import csv
 import json
-import re
 import shutil
 from html.parser import HTMLParser
 from pathlib import Path

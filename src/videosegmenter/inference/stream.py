@@ -12,26 +12,16 @@ from videosegmenter.inference.checkpoint import Spec
 from videosegmenter.inference.cuts import is_cut, thumbnail
 from videosegmenter.inference.devices import mixed_dtype
 from videosegmenter.inference.keyframes import Keyframes
+from videosegmenter.inference.masks import best_class
 from videosegmenter.inference.windows import View, view_size
 from videosegmenter.limits import MAX_PIXELS
 from videosegmenter.models.network import Network
 
 MULTI_SCALE = (0.5, 0.75, 1.0, 1.25, 1.5, 1.75)
-_MOST_VALUES = 2**26  # of full-size logits held at once, when only the mask is wanted
 
 
 def _resized(logits: Tensor, size: tuple[int, int]) -> Tensor:
     return logits if logits.shape[2:] == size else F.interpolate(logits, size, mode="bilinear")
-
-
-def best_class(scores: Tensor, size: tuple[int, int]) -> np.ndarray:
-    """Resize scores (1, K, h, w) and return their argmax (H, W), a few classes at a time if they are large."""
-    together = max(_MOST_VALUES // (size[0] * size[1]), 1)
-    best, mask = _resized(scores[:, :together], size)[0].permute(1, 2, 0).max(dim=-1)
-    for first in range(together, scores.shape[1], together):
-        value, place = _resized(scores[:, first : first + together], size)[0].permute(1, 2, 0).max(dim=-1)
-        best, mask = torch.maximum(best, value), torch.where(value > best, place + first, mask)
-    return mask.to(torch.uint8).cpu().numpy()
 
 
 def _check(frame: np.ndarray) -> None:

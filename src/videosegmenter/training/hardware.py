@@ -39,6 +39,11 @@ def block_count(part: nn.Module | None) -> int:
     return sum(isinstance(module, Block) for module in part.modules()) if part else 0
 
 
+def weight_bytes(network: Network) -> int:
+    """Count the bytes of the weights, with their gradients and Adam's state."""
+    return sum(p.numel() * (16 if p.requires_grad else 4) for p in network.parameters())
+
+
 def clip_bytes(network: Network, config: Config, value_bytes: float, checkpointing: bool) -> float:
     """Estimate, on the high side, the activations of one clip."""
     shape, frames = network.encoder.shape, config.data.clip_length
@@ -53,8 +58,7 @@ def clip_bytes(network: Network, config: Config, value_bytes: float, checkpointi
 def fit_batch(network: Network, config: Config, ranks: int, memory: int, mixed: bool) -> tuple[int, bool]:
     """Choose accumulation steps and gradient checkpointing, so that activations take half of what is free."""
     trainer, share = config.trainer, config.data.batch_size // ranks
-    weights = sum(p.numel() * (16 if p.requires_grad else 4) for p in network.parameters())  # with gradients and Adam
-    room, value_bytes = (memory - weights) / 2, 2.5 if mixed else 4
+    room, value_bytes = (memory - weight_bytes(network)) / 2, 2.5 if mixed else 4
     checkpointing = trainer.gradient_checkpointing
     if checkpointing is None:
         checkpointing = clip_bytes(network, config, value_bytes, False) > room
