@@ -13,7 +13,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-AVOID_MKL = torch.backends.cpu.get_cpu_capability() == "AVX512" and "AMD" in torch.cpu.get_capabilities()["cpu_name"]
+_IS_AMD = "AMD" in torch.cpu.get_capabilities().get("cpu_name", "")
+AVOID_MKL = _IS_AMD and torch.backends.cpu.get_cpu_capability() == "AVX512"
 SMALLEST_PRODUCT = 2**15  # values of the input
 FEWEST_KEYS = 512
 BLOCK = 3 * 2**20  # attention weights held at once, which fit a processor's last cache
