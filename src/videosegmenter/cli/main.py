@@ -54,8 +54,10 @@ def main(args: Sequence[str] | None = None) -> int:
     except UserError as error:
         print(f"vseg {name}: {error}", file=sys.stderr)
         return 2
+    except BrokenPipeError:  # the reader has gone, as `head` does
+        return 141
     except OSError as error:
-        if error.errno is None or error.errno == errno.EPIPE:
+        if error.errno is None:
             raise
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         remedy = "Free some space, and repeat the command." if full else "Check the path."
