@@ -6,6 +6,7 @@ Usage: python benchmarks/scoring.py DAVIS_ORACLE [--cores N]. Linux only, since 
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -18,7 +19,7 @@ from PIL import Image
 
 TESTS = Path(__file__).resolve().parents[1] / "tests"
 STUFF, THINGS = [0, 7, 8, 11, 12, 13, 17, 19, 20, 21, 22, 23], [24, 25, 26, 27, 28, 31, 32, 33]
-FRAMES, INSTANCES = 100, 20
+DRAWN, COPIES, INSTANCES = 25, 20, 20  # 500 frames, as in val
 
 CITYSCAPES = """
 import json, pathlib, sys
@@ -43,7 +44,7 @@ def save(path: Path, array: np.ndarray) -> None:
 def write_cityscapes(root: Path) -> None:
     """Write 2048x1024 labels of curved regions and elliptical instances, and predictions that are a little off."""
     rng = np.random.default_rng(0)
-    for number in range(FRAMES):
+    for number in range(DRAWN):
         field = cv2.resize(rng.random((4, 8), np.float32), (2048, 1024), interpolation=cv2.INTER_CUBIC)
         instances = rng.permutation(STUFF).astype(np.uint16)[(field.clip(0, 0.99) * len(STUFF)).astype(np.uint8)]
         for instance in range(INSTANCES):
@@ -53,6 +54,9 @@ def write_cityscapes(root: Path) -> None:
         save(root / f"gtFine/val/a/{stem}_gtFine_labelIds.png", ids)
         save(root / f"gtFine/val/a/{stem}_gtFine_instanceIds.png", instances)
         save(root / f"results/{stem}.png", np.roll(np.maximum(ids, 7), 6, axis=(0, 1)))
+    for path in list(root.rglob("*.png")):
+        for copy in range(1, COPIES):
+            shutil.copy(path, path.with_name(path.name.replace("_000019", f"_{100 * copy + 19:06d}")))
 
 
 def write_davis(root: Path, oracle: Path) -> None:

@@ -121,6 +121,13 @@ def test_the_user_chooses_what_happens_to_a_stale_run(fit, monkeypatch, tmp_path
     assert "Reusing" in fit().err
 
 
+def test_a_baseline_remembers_a_relative_data_root_in_full(fit, vseg, toy, tmp_path, monkeypatch):
+    monkeypatch.chdir(toy.parent)
+    fit(config="toy/videosegmenter", root=toy.name)
+    monkeypatch.chdir(tmp_path)
+    assert vseg("evaluate", next(tmp_path.glob("*-frame-*")), "--json").json()["frames"] == 27
+
+
 def test_a_baseline_inherits_the_frame_settings_alone(fit, tmp_path):
     options = "--model.decoder", "mask", "--data.clip_length", "3", "--model.mse_weight", "1", "--seed", "4"
     assert fit(*options, config="toy/videosegmenter").status == 0

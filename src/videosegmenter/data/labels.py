@@ -64,6 +64,8 @@ def mask_values(source: Encoded) -> np.ndarray:
 def translate(values: np.ndarray, table: np.ndarray, source: object, remedy: str) -> np.ndarray:
     """Turn a file's values into uint8 class ids."""
     if values.dtype == np.uint8:
+        if table[: int(values.max()) + 1].min() != UNKNOWN:  # no value can be unknown, so none is looked for
+            return cv2.LUT(values, table[:256].astype(np.uint8))
         ids = cv2.LUT(values, table[:256])
     else:
         places = values.clip(0, len(table) - 1).astype(np.intp)

@@ -19,7 +19,7 @@ from videosegmenter.errors import UserError
 from videosegmenter.inference.scoring import Scorer, Scores, combine
 from videosegmenter.progress import progress, say
 
-FRAMES_TO_A_WORKER = 100  # fewer are scored before another process has started
+FRAMES_TO_A_WORKER = 40  # fewer are scored before another process has started
 SUSPECT_SHARE = 0.1  # of labelled pixels predicted as no class
 
 

@@ -48,10 +48,16 @@ def instance_confusion(instances: np.ndarray, classes: np.ndarray, prediction: n
 
     `instances` is a map of Cityscapes instance ids, and `classes` the true class ids of the same pixels.
     """
-    pixels = np.flatnonzero(instances > 1000)  # lower ids are stuff and crowds
-    ids, truth = instances.ravel()[pixels], classes.ravel()[pixels]
-    cell = np.minimum(truth, size).astype(np.intp) * (size + 1) + np.minimum(prediction.ravel()[pixels], size)
-    shares = np.bincount(cell, weights=1 / np.bincount(ids)[ids], minlength=(size + 1) ** 2)
+    maps = [each.ravel() for each in (instances, classes, prediction)]
+    changed = np.ones(instances.size + 1, bool)  # runs of equal pixels are counted, which are a hundred times fewer
+    np.not_equal(maps[0][1:], maps[0][:-1], out=changed[1:-1])
+    for each in maps[1:]:
+        changed[1:-1] |= each[1:] != each[:-1]
+    edges = np.flatnonzero(changed)
+    runs = np.flatnonzero(maps[0][edges[:-1]] > 1000)  # lower ids are stuff and crowds
+    (ids, truth, predicted), lengths = (each[edges[runs]] for each in maps), edges[runs + 1] - edges[runs]
+    cell = np.minimum(truth, size).astype(np.intp) * (size + 1) + np.minimum(predicted, size)
+    shares = np.bincount(cell, weights=lengths / np.bincount(ids, lengths)[ids], minlength=(size + 1) ** 2)
     return np.rint(shares.reshape(size + 1, size + 1)[:size] * _ONE_INSTANCE).astype(np.int64)
 
 

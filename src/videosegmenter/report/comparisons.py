@@ -11,6 +11,7 @@ from videosegmenter.report.intervals import PER_FRAME, Difference, paired_differ
 from videosegmenter.report.runs import Result, Row, Study, differences
 
 Pairs = Sequence[tuple[Result, Result]]  # a run, and the run that it is set against
+NEGLIGIBLE = 0.005  # points, which tables show as 0.00
 LOWER_IS_BETTER = {"t_mean"}
 FRAME_MODEL, CONTROL = "frame model", "no-history control"
 
@@ -58,7 +59,7 @@ def compare(pairs: Pairs, measure: str) -> Comparison:
         return Comparison(difference, "no verdict: one seed")
     if np.isnan(difference.low):
         return Comparison(difference, "no verdict: one frame")
-    if difference.low <= 0 <= difference.high:
+    if difference.low < NEGLIGIBLE and difference.high > -NEGLIGIBLE:
         return Comparison(difference, "not shown")
     return Comparison(difference, "better" if (difference.value > 0) != (measure in LOWER_IS_BETTER) else "worse")
 

@@ -63,8 +63,8 @@ def _frame_experiment(config: Config, frame: Settings, overrides: Settings) -> E
         "seed": config.seed if own.seed is None else own.seed,
         "init": config.init,
         "model": config.model.frame_part(),
-        "data": config.data.model_dump(include=set(SHARED_DATA))
-        | {key: value for key, value in overrides.get("data", {}).items() if key not in CLIP_KEYS},
+        "data": {key: value for key, value in overrides.get("data", {}).items() if key not in CLIP_KEYS}
+        | config.data.model_dump(include=set(SHARED_DATA)),
         "trainer": overrides.get("trainer", {}),
         "wandb": config.wandb.model_dump(),
     }
