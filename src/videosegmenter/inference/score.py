@@ -1,6 +1,5 @@
 """Scoring masks that any method has saved."""
 
-import multiprocessing
 import os
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -70,7 +69,8 @@ def score(index: Index, folder: Path, skip: Collection[str] = (), workers: int |
     with ExitStack() as stack:
         scorers: Iterator[Scorer] = map(work, runs)
         if workers > 1:
-            pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), cv2.setNumThreads, (0,))
+            cv2.setNumThreads(0)  # its threads would not survive a fork
+            pool = ProcessPoolExecutor(workers, initializer=cv2.setNumThreads, initargs=(0,))
             stack.callback(pool.shutdown, cancel_futures=True)
             scorers = pool.map(work, runs)
         advance = stack.enter_context(progress("Scoring", len(runs)))
