@@ -1,6 +1,8 @@
 """Scoring masks that any method has saved."""
 
+import ctypes
 import os
+import platform
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
@@ -60,8 +62,16 @@ def _score_run(index: Index, skip: Collection[str], run: _Run) -> Scorer:
     return scorer
 
 
+def _keep_freed_memory() -> None:
+    """Keep glibc from returning each mask's pages to the kernel: faulting them in again is a fifth of the work."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(-1, 2**28)  # M_TRIM_THRESHOLD
+        ctypes.CDLL(None).mallopt(-3, 2**25)  # M_MMAP_THRESHOLD
+
+
 def score(index: Index, folder: Path, skip: Collection[str] = (), workers: int | None = None) -> Scores:
     """Score the masks in `folder`, by default on as many cores as are useful. Only TC needs the images."""
+    _keep_freed_memory()
     runs = sorted(_runs(index, folder), key=lambda run: -len(run.frames))
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     workers = min(workers or min(cores, sum(len(run.frames) for run in runs) // FRAMES_TO_A_WORKER), len(runs))
