@@ -5,11 +5,10 @@ python benchmarks/grid_estimate.py
 
 from collections import defaultdict
 
-import torch
-
 from videosegmenter.ablation.plan import TYPICAL_CLIPS, Cell, make_plan
 from videosegmenter.ablation.sweep import expand
 from videosegmenter.models.architecture import Architecture
+from videosegmenter.models.blank import shapes_only
 from videosegmenter.models.network import Network
 from videosegmenter.training.hardware import clip_bytes, weight_bytes
 
@@ -24,7 +23,7 @@ def estimate(cell: Cell) -> tuple[float, float, float]:
     data = config.data
     steps = config.trainer.total_steps(TYPICAL_CLIPS / data.batch_size)
     step = max(2 * cell.cost / steps / RATE, data.batch_size * data.clip_length * SECONDS_TO_A_FRAME, LEAST_STEP)
-    with torch.device("meta"):
+    with shapes_only():
         network = Network(Architecture(model=config.model, num_classes=19, crop=data.crop, history=data.before))
     plain, saving = ((weight_bytes(network) + clip_bytes(network, config, 2.5, on)) / 1e9 for on in (False, True))
     return steps * step / 3600, plain, saving

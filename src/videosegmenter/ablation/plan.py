@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-import torch
 from torch import nn
 
 from videosegmenter.ablation.sweep import Parameters
 from videosegmenter.models.architecture import Architecture
+from videosegmenter.models.blank import shapes_only
 from videosegmenter.models.network import Network
 from videosegmenter.training.experiment import FRAME, Experiment, resolve
 from videosegmenter.training.fit import Stale, is_stale, locate
@@ -64,7 +64,7 @@ def _estimate(cell: Cell) -> None:
     """Fill in the cost and the disk use from the network's size."""
     config = cell.experiment.config
     data, history = config.data, config.data.before
-    with torch.device("meta"):
+    with shapes_only():
         network = Network(Architecture(model=config.model, num_classes=20, crop=data.crop, history=history))
     shape = network.encoder.shape
 

@@ -16,6 +16,7 @@ from videosegmenter.errors import UserError, validated
 from videosegmenter.files import atomic
 from videosegmenter.limits import MAX_CROP
 from videosegmenter.models.architecture import Architecture
+from videosegmenter.models.blank import shapes_only
 from videosegmenter.models.network import Network
 
 FORMAT_VERSION = 1
@@ -97,7 +98,7 @@ class Checkpoint:
             spec = validated(Spec, content.get("spec"))
         except UserError as error:
             raise UserError(f"{path} cannot be used. {error}") from error
-        with torch.device("meta"):
+        with shapes_only():
             expected = {key: value.shape for key, value in Network(spec.architecture).state_dict().items()}
         weights = content.get("weights")
         if not isinstance(weights, dict) or expected != {

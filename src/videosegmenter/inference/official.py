@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any, Literal
 
-import torch
 from pydantic import BaseModel, Field
 from torch import Tensor
 
@@ -14,6 +13,7 @@ from videosegmenter.files import read_yaml
 from videosegmenter.inference.checkpoint import Checkpoint, Spec, load_safely
 from videosegmenter.limits import MAX_CLASSES
 from videosegmenter.models.architecture import Architecture
+from videosegmenter.models.blank import shapes_only
 from videosegmenter.models.encoders.vit import SIZES
 from videosegmenter.models.network import Network
 
@@ -72,7 +72,7 @@ def read_official(path: Path, variant: Path | None = None, classes: Classes | No
     except UserError as error:
         raise UserError(f"{variant} cannot be imported. {error}") from error
     weights = _weights(path)
-    with torch.device("meta"):
+    with shapes_only():
         expected = Network(spec.architecture).state_dict()
     for key in sorted(expected.keys() | weights.keys()):
         ours, theirs = (list(each[key].shape) if key in each else "absent" for each in (expected, weights))

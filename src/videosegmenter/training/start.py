@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-import torch
 from torch import nn
 
 from videosegmenter.errors import UserError
 from videosegmenter.inference.checkpoint import Checkpoint, Spec
 from videosegmenter.models.architecture import Architecture
+from videosegmenter.models.blank import shapes_only
 from videosegmenter.models.network import Network
 from videosegmenter.registry import ENCODERS
 from videosegmenter.training.config import Config
@@ -18,7 +18,7 @@ from videosegmenter.training.job import Job
 
 def weights_name(config: Config) -> str | None:
     """Name the timm weights that the config's encoder asks for."""
-    with torch.device("meta"):
+    with shapes_only():
         return ENCODERS.get(config.model.encoder)(config.data.crop, **config.model.options("encoder")).weights
 
 
@@ -87,7 +87,7 @@ def describe(job: Job, start: Checkpoint | None) -> Spec:
 def _class_keys(start: Checkpoint) -> set[str]:
     """Find the weights that belong to particular classes: those whose shape changes with the number of classes."""
     architecture = start.spec.architecture
-    with torch.device("meta"):
+    with shapes_only():
         other = Network(architecture.model_copy(update={"num_classes": architecture.num_classes + 1})).state_dict()
     return {key for key, value in start.weights.items() if key not in other or other[key].shape != value.shape}
 
