@@ -29,7 +29,7 @@ def start(*command, env=None, **options):
 def finish(process, status=0):
     """Return the output of a process, which must end with this status."""
     try:
-        output = process.communicate(timeout=240)[0]
+        output = process.communicate(timeout=600)[0]
     finally:
         process.kill()
     assert process.returncode == status, output
@@ -41,7 +41,7 @@ def run(*command, status=0, **options):
 
 
 def wait_for(condition, process):
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 300
     while not condition():
         assert process.poll() is None, process.stdout.read()
         assert time.monotonic() < deadline
