@@ -12,6 +12,7 @@ from lightning.pytorch import LightningDataModule
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
+from videosegmenter.cores import usable_cores
 from videosegmenter.data.clips import ClipSamples
 from videosegmenter.data.labels import VOID
 from videosegmenter.errors import UserError
@@ -87,8 +88,7 @@ class ClipDataModule(LightningDataModule):
         on_gpu = trainer.strategy.root_device.type != "cpu"
         workers = config.num_workers
         if workers is None:  # on a CPU the model needs the cores
-            cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-            workers = min(max(cores // trainer.num_devices - 1, 1), 8) if on_gpu else 0
+            workers = min(max(usable_cores() // trainer.num_devices - 1, 1), 8) if on_gpu else 0
         batches = Batches(self.samples, config.batch_size // parts, numbers)
         return _Loader(
             batches,  # type: ignore[arg-type]

@@ -1,7 +1,6 @@
 """Scoring masks that any method has saved."""
 
 import ctypes
-import os
 import platform
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -13,6 +12,7 @@ from typing import NamedTuple
 
 import cv2
 
+from videosegmenter.cores import usable_cores
 from videosegmenter.data.index import Frame, Index, check_size
 from videosegmenter.data.results import ResultFiles, find_results
 from videosegmenter.data.sources import File, Missing
@@ -73,7 +73,7 @@ def score(index: Index, folder: Path, skip: Collection[str] = (), workers: int |
     """Score the masks in `folder`, by default on as many cores as are useful. Only TC needs the images."""
     _keep_freed_memory()
     runs = sorted(_runs(index, folder), key=lambda run: -len(run.frames))
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = usable_cores()
     workers = min(workers or min(cores, sum(len(run.frames) for run in runs) // FRAMES_TO_A_WORKER), len(runs))
     work, total = partial(_score_run, replace(index, videos=()), skip), Scorer(index.classes, index.rules, skip)
     with ExitStack() as stack:
