@@ -1,6 +1,8 @@
 """`vseg score`."""
 
 import argparse
+import ctypes
+import platform
 from pathlib import Path
 
 from videosegmenter.cli.main import command_parser
@@ -29,6 +31,13 @@ def add_scoring_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the scores as JSON")
 
 
+def _keep_freed_memory() -> None:
+    """Keep glibc from returning each mask's pages to the kernel: faulting them in again is a fifth of the work."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(-1, 2**28)  # M_TRIM_THRESHOLD
+        ctypes.CDLL(None).mallopt(-3, 2**25)  # M_MMAP_THRESHOLD
+
+
 def main(args: list[str]) -> None:
     """Score saved masks and print."""
     parser = command_parser("score")
@@ -46,6 +55,7 @@ def main(args: list[str]) -> None:
     from videosegmenter.data.index import load_index
     from videosegmenter.inference.score import score
 
+    _keep_freed_memory()
     index = load_index(options.dataset, options.root, options.split, videos=options.sequences)
     metrics = score(index, options.predictions.expanduser(), options.skip, options.workers).metrics
     print_json(metrics) if options.json else print_scores({str(options.predictions): metrics})

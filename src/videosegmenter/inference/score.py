@@ -1,7 +1,5 @@
 """Scoring masks that any method has saved."""
 
-import ctypes
-import platform
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
@@ -62,16 +60,8 @@ def _score_run(index: Index, skip: Collection[str], run: _Run) -> Scorer:
     return scorer
 
 
-def _keep_freed_memory() -> None:
-    """Keep glibc from returning each mask's pages to the kernel: faulting them in again is a fifth of the work."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(-1, 2**28)  # M_TRIM_THRESHOLD
-        ctypes.CDLL(None).mallopt(-3, 2**25)  # M_MMAP_THRESHOLD
-
-
 def score(index: Index, folder: Path, skip: Collection[str] = (), workers: int | None = None) -> Scores:
     """Score the masks in `folder`, by default on as many cores as are useful. Only TC needs the images."""
-    _keep_freed_memory()
     runs = sorted(_runs(index, folder), key=lambda run: -len(run.frames))
     cores = usable_cores()
     workers = min(workers or min(cores, sum(len(run.frames) for run in runs) // FRAMES_TO_A_WORKER), len(runs))
@@ -79,6 +69,7 @@ def score(index: Index, folder: Path, skip: Collection[str] = (), workers: int |
     with ExitStack() as stack:
         scorers: Iterator[Scorer] = map(work, runs)
         if workers > 1:
+            stack.callback(cv2.setNumThreads, cv2.getNumThreads())
             cv2.setNumThreads(0)  # its threads would not survive a fork
             pool = ProcessPoolExecutor(workers, initializer=cv2.setNumThreads, initargs=(0,))
             stack.callback(pool.shutdown, cancel_futures=True)
