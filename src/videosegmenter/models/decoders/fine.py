@@ -42,8 +42,8 @@ class FineDecoder(Decoder):
         self.fuse = nn.Sequential(nn.ReLU(), conv3(detail_width, detail_width), nn.ReLU())
         self.head = Pointwise(detail_width, num_classes)
 
-    def forward(self, features: Features) -> Tensor:
-        """Return scores (B, K, H/2, W/2)."""
+    def draw(self, features: Features) -> Tensor:
+        """Return the map (B, `detail_width`, H/2, W/2) that the scores are read from."""
         maps = [read(each) for read, each in zip(self.inputs, (features.map, *features.skips), strict=True)]
         cells = torch.stack([each for each, coarse in zip(maps, self.is_coarse, strict=True) if coarse]).sum(dim=0)
         cells = F.gelu(cells + self.context(F.gelu(cells)))
@@ -51,7 +51,11 @@ class FineDecoder(Decoder):
         detail = detail + self.edges(features.frame.contiguous(memory_format=torch.channels_last))
         for each in (self.smooth(cells), *(m for m, coarse in zip(maps, self.is_coarse, strict=True) if not coarse)):
             detail = detail + F.interpolate(each, detail.shape[2:], mode="bilinear")
-        return self.head(detail + self.fuse(detail))
+        return detail + self.fuse(detail)
+
+    def forward(self, features: Features) -> Tensor:
+        """Return scores (B, K, H/2, W/2)."""
+        return self.head(self.draw(features))
 
 
 COMPONENT = FineDecoder
