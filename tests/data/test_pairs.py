@@ -72,4 +72,4 @@ def test_flow_is_to_the_real_predecessor_and_not_to_the_partner():
     frames = [Frame(n, "", Panned(n), Panned(n) if n == 25 else None) for n in range(30)]
     source = samples([Video("pan", frames)], with_flow=True, crop=64)
     for number in range(4):
-        assert np.allclose(np.median(source[number].flow[1], axis=(0, 1)), (2, 0), atol=0.2)
+        assert np.allclose(np.median(source[number].flow, axis=(1, 2)), (2, 0), atol=0.2)

@@ -20,7 +20,7 @@ class Sample(NamedTuple):
 
     frames: np.ndarray  # (T, H, W, 3) uint8
     masks: dict[int, np.ndarray]  # time: (H, W) uint8
-    flow: np.ndarray | None  # (T, H, W, 2), from each frame to the one before; zero for the first
+    flow: np.ndarray | None  # (T, H, W, 2), from each frame to the one before; zero if that was not read
 
 
 def find_clips(index: Index, config: DataConfig) -> list[Sequence[Frame]]:
@@ -60,9 +60,8 @@ def _order(seed: int, epoch: int, count: int) -> np.ndarray:
     return np.random.default_rng([seed, 0, epoch]).permutation(count)
 
 
-def flow_to(frames: np.ndarray, earlier: np.ndarray) -> np.ndarray:
-    """Return the flow (T, H, W, 2) from each frame but the first to its picture in `earlier`."""
-    return np.stack([np.zeros((*frames.shape[1:3], 2), np.float32), *map(optical_flow, frames[1:], earlier)])
+def _flows(frames: np.ndarray) -> np.ndarray:
+    return np.stack([np.zeros((*frames.shape[1:3], 2), np.float32), *map(optical_flow, frames[1:], frames)])
 
 
 @dataclass
@@ -106,4 +105,4 @@ class ClipSamples:
         if self.config.history == "synthetic":
             frames = camera_move(frames[0], self.config.before, self.config.after, rng)
             masks = {self.config.before: masks[0]}
-        return Sample(frames, masks, flow_to(frames, frames[:-1]) if self.with_flow else None)
+        return Sample(frames, masks, _flows(frames) if self.with_flow else None)

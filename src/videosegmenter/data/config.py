@@ -40,6 +40,7 @@ class DataConfig(BaseModel, extra="forbid"):
     clip_every: PositiveInt = 1  # take every n-th clip of a video
     history: Literal["real", "synthetic", "video"] = "real"  # consecutive, made from a still, or from anywhere
     max_gap: PositiveInt | None = None  # with `video`, the most frames between the annotated one and the others
+    distractors: float = Field(0.0, ge=0, le=1)  # for model.select, the share of samples with other objects pasted in
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -67,4 +68,5 @@ class DataConfig(BaseModel, extra="forbid"):
         return self.clip_length - 1 - self.before
 
 
-CLIP_KEYS = ("clip_length", "annotated_position", "clip_every", "history", "max_gap")  # not for a frame model
+# Not for a frame model.
+CLIP_KEYS = ("clip_length", "annotated_position", "clip_every", "history", "max_gap", "distractors")

@@ -13,6 +13,7 @@ from videosegmenter.errors import UserError
 
 VOID = 255
 UNKNOWN = -1
+BACKGROUND, OBJECT, DISTRACTOR = range(3)  # in training samples of a dataset with two classes
 
 
 class Label(Protocol):

@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from videosegmenter.data.clips import ClipSamples, Sample, flow_to
+from videosegmenter.data.clips import ClipSamples, Sample
 from videosegmenter.data.index import Frame, Video
 from videosegmenter.data.sources import Missing
+from videosegmenter.flow import optical_flow
 
 
 @dataclass
@@ -31,15 +32,22 @@ class PairSamples(ClipSamples):
         near = np.flatnonzero((distance > 0) & (distance <= (self.config.max_gap or np.inf) * max(video.step, 1)))
         return rng.choice(near if near.size else [place], self.config.before).tolist()
 
-    def __getitem__(self, number: int) -> Sample:
-        rng, anchors = self.random(number), self._places[number < self.unlabelled]
-        video, anchor = anchors[self.place(number, len(anchors))]
+    def anchor(self, number: int) -> tuple[Video, int]:
+        """Return the video of a sample, and its anchor's place there."""
+        anchors = self._places[number < self.unlabelled]
+        return anchors[self.place(number, len(anchors))]
+
+    def around(self, video: Video, anchor: int, number: int, rng: np.random.Generator, with_flow: bool) -> Sample:
+        """Draw an anchor's partners, and read them all."""
         places = [*self._partners(video, anchor, rng), anchor]
-        earlier = [_predecessor(video, place) for place in places[1:] if self.with_flow]
+        earlier = [_predecessor(video, place) for place in places if with_flow]
         frames, masks = self.read([*(video.frames[place] for place in places), *earlier], number, rng)
         frames, before = frames[: len(places)], frames[len(places) :]
         masks = {min(t, len(places) - 1): mask for t, mask in masks.items()}
-        return Sample(frames, masks, flow_to(frames, before) if self.with_flow else None)
+        return Sample(frames, masks, np.stack(list(map(optical_flow, frames, before))) if with_flow else None)
+
+    def __getitem__(self, number: int) -> Sample:
+        return self.around(*self.anchor(number), number, self.random(number), self.with_flow)
 
 
 def _predecessor(video: Video, place: int) -> Frame:

@@ -58,6 +58,11 @@ class ModelConfig(BaseModel):
                 setattr(self, key, self.temporal is None)
         return self
 
+    @property
+    def selects(self) -> bool:
+        """Whether the model picks one object from among others."""
+        return self.temporal == "dccae" and self.options("temporal")["select"]
+
     def options(self, role: str) -> dict[str, Any]:
         """Return the options of the encoder, the decoder or the temporal module."""
         return {key: getattr(self, key) for key in options_of(role, getattr(self, role)).model_fields}

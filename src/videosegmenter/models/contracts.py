@@ -59,6 +59,10 @@ class Temporal(nn.Module):
         """Take the first frame of a video."""
         raise NotImplementedError
 
+    def join(self, features: Features, flow: Tensor | None) -> Update:
+        """Take the first frame of a clip. Unlike a video's, it can have a flow."""
+        return self.start(features)
+
     def update(self, features: Features, state: State, flow: Tensor | None, needed: bool) -> Update:
         """Take a later frame.
 
@@ -66,3 +70,7 @@ class Temporal(nn.Module):
         `needed`, the returned features go unused and need not be computed.
         """
         raise NotImplementedError
+
+    def finish(self, features: Features, scores: Tensor) -> Tensor:
+        """Have the last word on the scores that were decoded from this module's `features`."""
+        return scores

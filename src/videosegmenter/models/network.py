@@ -101,15 +101,17 @@ class Network(nn.Module):
             for seen in range(1, repeats + 1) if needed else ():
                 result = self.temporal.update(features, State(result.memory, seen), still, seen == repeats)
             return result.features, None, result.losses
+        flow = None if flow is None else self._pad(flow)
         if state is None:
-            result = self.temporal.start(features)
+            result = self.temporal.join(features, flow)
             return result.features, State(result.memory, 1), result.losses
-        result = self.temporal.update(features, state, None if flow is None else self._pad(flow), needed)
+        result = self.temporal.update(features, state, flow, needed)
         return result.features, State(result.memory, state.frames + 1), result.losses
 
     def decode(self, features: Features, size: Sequence[int]) -> Tensor:
         """Return logits (B, K, H, W) for frames of `size` (H, W)."""
         scores = features.map if self.on_scores else self.decoder(features)
+        scores = self.temporal.finish(features, scores) if self.temporal else scores
         # A softmax is fastest with each class in a plane of its own, and an argmax with each pixel's classes together.
         layout = torch.contiguous_format if self.training else torch.channels_last
         scores = scores.to(self.mean.dtype).contiguous(memory_format=layout)

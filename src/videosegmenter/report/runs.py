@@ -14,11 +14,12 @@ import numpy as np
 from videosegmenter.data.config import CLIP_KEYS
 from videosegmenter.errors import UserError, suggest
 from videosegmenter.report.intervals import resampled
+from videosegmenter.training.config import UNSAID_IF_OFF
 from videosegmenter.training.layers import flatten
 from videosegmenter.training.store import Record, Run
 
 # What a frame model need not share with a video model that was trained in one stage, to be its baseline.
-OF_VIDEO_MODELS = {"model.temporal", "data.batch_size", "loss.pretrain_share", "loss.joint"}
+OF_VIDEO_MODELS = {"model.temporal", "model.select", "data.batch_size", "loss.pretrain_share", "loss.joint"}
 OF_VIDEO_MODELS |= {f"data.{key}" for key in CLIP_KEYS}
 
 
@@ -70,7 +71,8 @@ class Result:
     def settings(self) -> dict[str, Any]:
         """All that decides the result but the seeds, under dotted keys."""
         record = self.record
-        own = flatten(record.recipe) | {"training data": record.data["train_labelled"], "init": record.init_weights}
+        own = {f"{section}.{key}": off for section, key, off in UNSAID_IF_OFF} | flatten(record.recipe)
+        own |= {"training data": record.data["train_labelled"], "init": record.init_weights}
         del own["seed"]
         if not record.baseline_key:
             return own

@@ -100,6 +100,8 @@ class TrainerConfig(Section):
 
 
 RECIPE_TRAINER_KEYS = {"max_steps", "max_epochs", "limit_train_batches", "precision", "gradient_clip_val"}
+# A recipe leaves these out, so that a run which was stored without them keeps its key.
+UNSAID_IF_OFF = (("model", "select", False), ("data", "distractors", 0.0))
 
 
 class BaselineConfig(Section):
@@ -139,6 +141,10 @@ class Config(Section):
     @model_validator(mode="after")
     def _clips_fit_the_model(self) -> Self:
         data = self.data
+        if not self.model.selects:
+            data.distractors = 0.0
+        elif data.distractors and data.history != "video":
+            raise UserError("data.distractors needs data.history video. Set that, or set data.distractors to 0.")
         if self.model.temporal is None:
             data.clip_length, data.annotated_position, data.clip_every, data.history = 1, -1, 1, "real"
             data.max_gap, self.loss = None, LossConfig(iou_weight=self.loss.iou_weight)
@@ -157,4 +163,7 @@ class Config(Section):
         recipe = self.model_dump(mode="json", include={"seed", "model", "optimizer", "loss"})
         recipe["data"] = self.data.model_dump(mode="json", exclude={"root", "num_workers"})
         recipe["trainer"] = self.trainer.model_dump(mode="json", include=RECIPE_TRAINER_KEYS)
+        for section, key, off in UNSAID_IF_OFF:
+            if recipe[section].get(key) == off:
+                del recipe[section][key]
         return recipe

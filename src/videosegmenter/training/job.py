@@ -104,6 +104,11 @@ def prepare(experiment: Experiment, splits: Splits | None = None) -> Job:
     at_train, at_val = ((data.dataset, data.root, split) for split in (data.train_split, data.val_split))
     train, val = splits.index(*at_train), splits.index(*at_val)
     check_classes(train.classes.names, val, f"The split '{data.train_split}'")
+    if config.model.selects and len(train.classes.names) != 2:
+        raise UserError(
+            f"model.select needs two classes, the background and then the object, but the data has "
+            f"{len(train.classes.names)}. Pass --model.select false."
+        )
     clips = find_clips(train, data)
     history = history_length(clips, data)
     if not stretches(val, 0 if config.model.no_history else history):

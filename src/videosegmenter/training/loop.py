@@ -13,6 +13,7 @@ from lightning.pytorch.strategies import DDPStrategy
 from lightning.pytorch.utilities import disable_possible_user_warnings
 
 from videosegmenter.data.clips import ClipSamples
+from videosegmenter.data.distractors import DistractorSamples
 from videosegmenter.data.module import ClipDataModule
 from videosegmenter.data.pairs import PairSamples
 from videosegmenter.data.transforms import Augmentation
@@ -97,6 +98,7 @@ def _train(job: Job, run: Run, start: Checkpoint | None, devices: Sequence[torch
             _validate(model, job, config.trainer.num_sanity_val_steps)
         augmentation = Augmentation(config.data, spec.short_side, tuple(255 * mean for mean in spec.architecture.mean))
         sampler = PairSamples if config.data.history == "video" else ClipSamples
+        sampler = DistractorSamples if config.data.distractors else sampler
         unlabelled = config.loss.pretrain_steps(steps.stop) * config.data.batch_size
         samples = sampler(
             job.clips, config.data, augmentation, config.seed, network.needs_flow, unlabelled, job.train.videos

@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from videosegmenter.data.labels import VOID
+from videosegmenter.data.labels import BACKGROUND, DISTRACTOR, OBJECT, VOID
 
 
 def segmentation_losses(logits: list[Tensor], labels: Tensor, iou_weight: float) -> dict[str, Tensor]:
@@ -22,3 +22,11 @@ def segmentation_losses(logits: list[Tensor], labels: Tensor, iou_weight: float)
         missed = (1 - hits / (true + predicted - hits).clamp(min=1)) * (true > 0)
         losses["iou"] = iou_weight * (missed.sum(1) / (true > 0).sum(1).clamp(min=1)).mean()
     return losses
+
+
+def selection_losses(logits: list[Tensor], labels: Tensor, iou_weight: float) -> dict[str, Tensor]:
+    """Score a selector's logits (B, 4, H, W). A distractor is background to it, and an object to the decoder."""
+    pasted = labels == DISTRACTOR
+    answer = segmentation_losses([each[:, :2] for each in logits], labels.masked_fill(pasted, BACKGROUND), iou_weight)
+    objects = segmentation_losses([each[:, 2:] for each in logits], labels.masked_fill(pasted, OBJECT), iou_weight)
+    return answer | {"objects": torch.stack(list(objects.values())).sum()}

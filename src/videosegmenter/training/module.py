@@ -10,7 +10,7 @@ from torch import Tensor
 from videosegmenter.data.module import Batch
 from videosegmenter.models.network import Network
 from videosegmenter.training.config import Config, OptimizerConfig
-from videosegmenter.training.losses import segmentation_losses
+from videosegmenter.training.losses import segmentation_losses, selection_losses
 
 
 def learning_rate(peak: float, step: int, total: int, config: OptimizerConfig) -> float:
@@ -69,7 +69,8 @@ class SegmentationTask(LightningModule):
         logits, own = self.network.unroll(batch["frames"], batch["times"], batch["flow"])
         if not self.config.loss.joint and self.step >= self.config.loss.pretrain_steps(self.steps.stop):
             own = {name: 0 * term for name, term in own.items()}  # DDP needs a gradient for every weight
-        terms = segmentation_losses(logits, batch["labels"], self.config.loss.iou_weight) | own
+        losses = selection_losses if self.config.model.selects else segmentation_losses
+        terms = losses(logits, batch["labels"], self.config.loss.iou_weight) | own
         return {
             "loss": torch.stack(list(terms.values())).sum(),
             **{name: term.detach() for name, term in terms.items()},

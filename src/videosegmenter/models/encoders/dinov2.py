@@ -1,10 +1,8 @@
 """DINOv2: a ViT with patches of 14 pixels and LayerScale, trained without labels."""
 
-from typing import Literal
-
 from pydantic import NonNegativeInt
 
-from videosegmenter.models.encoders.vit import Size, ViT
+from videosegmenter.models.encoders.vit import Patch, Size, ViT
 from videosegmenter.models.transformer import Layers, Rate
 
 
@@ -19,7 +17,7 @@ class DINOv2(ViT):
         crop: tuple[int, int],
         *,
         size: Size = "small",
-        patch: Literal[8, 14, 16, 32] = 14,
+        patch: Patch = 14,
         weights: str | None = "lvd142m",
         layers: Layers | None = None,
         frozen_layers: NonNegativeInt = 0,

@@ -14,6 +14,7 @@ from videosegmenter.models.features import Features, Shape, to_map
 from videosegmenter.models.transformer import Layers, Rate, Stack
 
 Size = Literal["micro", "tiny", "small", "base", "large"]
+Patch = Literal[8, 14, 16, 18, 20, 24, 32]
 
 # Width and depth. `micro` is for the toy data, and has no pretrained weights.
 SIZES = {"micro": (64, 2), "tiny": (192, 12), "small": (384, 12), "base": (768, 12), "large": (1024, 24)}
@@ -54,7 +55,7 @@ class ViT(Encoder):
         crop: tuple[int, int],
         *,
         size: Size = "tiny",
-        patch: Literal[8, 14, 16, 32] = 16,
+        patch: Patch = 16,
         weights: str | None = "imagenet",
         layers: Layers | None = None,
         frozen_layers: NonNegativeInt = 0,

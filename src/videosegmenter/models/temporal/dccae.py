@@ -12,6 +12,8 @@ from videosegmenter.errors import UserError
 from videosegmenter.models.contracts import State, Temporal, Update
 from videosegmenter.models.features import Features, Shape, to_map
 from videosegmenter.models.maps import Pointwise, conv3
+from videosegmenter.models.motion import motion_cues
+from videosegmenter.models.selection import SPEEDS, Selector
 from videosegmenter.models.views import WIDTH, Autoencoder, Canonical
 
 SHARPNESS = 20.0  # of matches, by the cosine between backbone features
@@ -26,9 +28,13 @@ def _keys(features: Features) -> Tensor:
     return F.normalize(features.patches.detach().float(), dim=-1)
 
 
+def _affinity(keys: Tensor, others: Tensor) -> Tensor:
+    return (SHARPNESS * keys @ others.mT).softmax(dim=-1)
+
+
 def _gather(keys: Tensor, others: Tensor, values: Tensor) -> Tensor:
     """Give each of the cells (..., N, D) the mean `values` of the `others` that look like it."""
-    return (SHARPNESS * keys @ others.mT).softmax(dim=-1) @ values
+    return _affinity(keys, others) @ values
 
 
 def _relative_motion(flow: Tensor) -> Tensor:
@@ -61,12 +67,13 @@ class DCCAE(Temporal):
         memory_frames: Annotated[int, Field(ge=1, le=8)] = 4,
         motion: bool = True,
         graph: bool = False,
+        select: bool = False,
     ) -> None:
         super().__init__()
         if directions > code:
             raise UserError(f"model.directions {directions} is more than the {code} of model.code. Lower it.")
         self.cca_weight, self.reconstruction_weight, self.slots = cca_weight, reconstruction_weight, memory_frames
-        self.needs_flow, self.has_loss = motion, bool(cca_weight or reconstruction_weight)
+        self.needs_flow, self.has_loss = motion or select, bool(cca_weight or reconstruction_weight)
         self.views = nn.ModuleList(
             Autoencoder(shape, code, reconstruction_weight > 0) for _ in range(2 if cca_weight else self.has_loss)
         )
@@ -76,6 +83,7 @@ class DCCAE(Temporal):
         self.motion = nn.Conv2d(3, WIDTH, shape.stride, stride=shape.stride) if motion else None
         self.out = nn.Sequential(nn.GELU(), conv3(WIDTH, WIDTH), nn.GELU(), Pointwise(WIDTH, shape.dim))
         nn.init.zeros_(self.out[-1].get_parameter("weight"))
+        self.selector, self.stride = Selector(WIDTH) if select else None, shape.stride
 
     def pair(self, current: Features, other: Features) -> tuple[Tensor, Tensor]:
         """Return the first view's codes (B, N, d) of some frames, and the second view's at their matches in others."""
@@ -84,24 +92,35 @@ class DCCAE(Temporal):
     def start(self, features: Features) -> Update:
         return self._step(features, None, None)
 
+    def join(self, features: Features, flow: Tensor | None) -> Update:
+        return self._step(features, None, flow)
+
     def update(self, features: Features, state: State, flow: Tensor | None, needed: bool) -> Update:
         return self._step(features, state, flow)
 
+    def finish(self, features: Features, scores: Tensor) -> Tensor:
+        return self.selector(features, scores) if self.selector else scores
+
     def _step(self, features: Features, state: State | None, flow: Tensor | None) -> Update:
-        """The memory is keys (B, slots, N, D) and the second view's codes; a first frame is its own past."""
+        """The memory is keys (B, slots, N, D), the second view's codes and speeds; a first frame is its own past."""
         keys, codes, losses = _keys(features), [view(features) for view in self.views], {}
-        present = [keys[:, None]] * bool(self.canonical or self.graph) + [_cells(c)[:, None] for c in codes[1:]]
-        past = state.memory if state else tuple(part.expand(-1, self.slots, -1, -1) for part in present)
+        flow, grid = torch.zeros_like(features.frame[:, :2]) if flow is None else flow, features.map.shape[2:]
+        present = [keys] * bool(self.canonical or self.graph or self.selector) + [_cells(code) for code in codes[1:]]
+        if self.selector:
+            cues, affinity = motion_cues(flow, features.frame, self.stride), _affinity(keys, keys)
+            present.append(torch.cat([affinity @ cues[..., :SPEEDS], cues[..., -1:]], dim=-1))
+        past = state.memory if state else tuple(part[:, None].expand(-1, self.slots, -1, -1) for part in present)
         evidence = [F.layer_norm(features.patches, keys.shape[-1:]), *map(_cells, codes[:1])]
+        if self.canonical or self.selector:
+            matched = _gather(keys[:, None], past[0], torch.cat(past, dim=-1))
+            their_keys, *theirs = matched.split([part.shape[-1] for part in past], dim=-1)  # (B, slots, N, ...)
+            likeness = 10 * ((keys * their_keys.mean(dim=1)).sum(dim=-1, keepdim=True) - 0.7)
         if self.canonical:
-            matched = _gather(keys[:, None], past[0], torch.cat(past, dim=-1))  # (B, slots, N, D + d)
-            their_keys, their_codes = matched.split([part.shape[-1] for part in past], dim=-1)
             if self.training and state:
-                correlation = self.canonical.learn(evidence[1].flatten(0, 1), their_codes[:, 0].flatten(0, 1))
+                correlation = self.canonical.learn(evidence[1].flatten(0, 1), theirs[0][:, 0].flatten(0, 1))
                 losses["cca"] = self.cca_weight * (1 - correlation)
-            likeness = (keys * their_keys.mean(dim=1)).sum(dim=-1, keepdim=True)
-            shared = self.canonical.shared(0, evidence[1]), self.canonical.shared(1, their_codes.mean(dim=1))
-            evidence += [*shared, 10 * (likeness - 0.7)]
+            shared = self.canonical.shared(0, evidence[1]), self.canonical.shared(1, theirs[0].mean(dim=1))
+            evidence += [*shared, likeness]
         if self.graph:  # one graph convolution: the nodes are the cells of all these frames, linked by their likeness
             nodes = torch.cat([keys, past[0].flatten(1, 2)], dim=1)
             evidence.append(keys.shape[-1] ** 0.5 * _gather(keys, nodes, nodes))
@@ -110,14 +129,18 @@ class DCCAE(Temporal):
             errors = [view.error(code, features.frame) for view, code in zip(views, codes, strict=True)]
             losses["reconstruction"] = self.reconstruction_weight * torch.stack(errors).sum()
 
-        hidden = self.evidence(to_map(torch.cat(evidence, dim=-1), *features.map.shape[2:]))
+        hidden = self.evidence(to_map(torch.cat(evidence, dim=-1), *grid))
         if self.motion:
-            still = torch.zeros_like(features.frame[:, :2])
-            hidden = hidden + self.motion(_relative_motion(still if flow is None else flow))
+            hidden = hidden + self.motion(_relative_motion(flow))
+        if self.selector:
+            earlier, with_flow = theirs[-1].sum(dim=1).split(SPEEDS, dim=-1)
+            known = torch.cat([cues, present[-1][..., :SPEEDS], earlier / with_flow.clamp(min=1), likeness / 2], dim=-1)
+            hidden = hidden + self.selector.hint(to_map(known, *grid))
+            features = replace(features, notes=(known, affinity))
         if state:
             periods = keys.new_tensor([SPACING**slot for slot in range(self.slots)], dtype=torch.long)
             due = (torch.full_like(periods, state.frames) % periods == 0)[:, None, None]
-            past = tuple(torch.where(due, new, old) for new, old in zip(present, past, strict=True))
+            past = tuple(torch.where(due, new[:, None], old) for new, old in zip(present, past, strict=True))
         return Update(replace(features, map=features.map + self.out(hidden)), past, losses)
 
 
