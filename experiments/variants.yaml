@@ -24,12 +24,12 @@ base-frame:
 # The parts of the DCCAE. Only `motion` and `full` see optical flow.
 fcn:
   model.temporal: null
-autoencoder: {model.motion: false, model.cca_weight: 0}
-dcca: {model.motion: false, model.reconstruction_weight: 0}
-both: {model.motion: false}
-high-lambda: {model.motion: false, model.reconstruction_weight: 2}
-near-pairs: {model.motion: false, data.max_gap: 3}
-graph: {model.motion: false, model.graph: true}
+both: &without-flow {model.motion: false, model.select: false, model.output_smoothing: 0}
+autoencoder: {<<: *without-flow, model.cca_weight: 0}
+dcca: {<<: *without-flow, model.reconstruction_weight: 0}
+high-lambda: {<<: *without-flow, model.reconstruction_weight: 2}
+near-pairs: {<<: *without-flow, data.max_gap: 3}
+graph: {<<: *without-flow, model.graph: true}
 motion: {model.cca_weight: 0, model.reconstruction_weight: 0}
 full: {}
 

@@ -8,5 +8,6 @@ parameters:
   config: {value: davis2016/dccae}
   data.train_split: {value: fit}
   data.val_split: {value: holdout}
-  variant: {values: [fcn, autoencoder, dcca, both, high-lambda, near-pairs, graph, motion, full]}
+  variant:
+    values: [fcn, autoencoder, dcca, both, high-lambda, near-pairs, graph, motion, full, no-distractors, fine-decoder]
   seed: {value: 0}

@@ -18,7 +18,7 @@ MODELS = {
     **{name: {"temporal": name} for name in TEMPORAL.names()},
     "videosegmenter-mask": {"temporal": "videosegmenter", "decoder": "mask"},
     "no-history": {"temporal": "videosegmenter", "no_history": True},
-    "dccae-select": {"temporal": "dccae", "select": True, "decoder": "colour"},
+    "dccae-select": {"temporal": "dccae", "select": True, "output_smoothing": 0.3, "decoder": "colour"},
 }
 
 

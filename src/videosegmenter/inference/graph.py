@@ -78,7 +78,6 @@ class Step(nn.Module):
             return at_start if at_start is afterwards else torch.where(count[0] == 0, at_start, afterwards)
 
         features = replace(first, map=choose(first.map, later.map), skips=tuple(map(choose, first.skips, later.skips)))
-        features = replace(features, notes=tuple(map(choose, first.notes, later.notes)))
         if first.prefix is not None and later.prefix is not None:
             features = replace(features, prefix=choose(first.prefix, later.prefix))
         return features, [count + 1, *(part.float() for part in map(choose, started.memory, continued.memory))]

@@ -41,6 +41,7 @@ class Update(NamedTuple):
     features: Features
     memory: tuple[Tensor, ...]
     losses: dict[str, Tensor] = {}  # noqa: RUF012 - weighted terms, in training only
+    notes: tuple[Tensor, ...] = ()  # for the module's own `finish`
 
 
 class Temporal(nn.Module):
@@ -53,6 +54,7 @@ class Temporal(nn.Module):
     recurrent = False  # whether frames older than `warmup` can still matter
     needs_flow = False  # whether `update` is given optical flow
     on_scores = False  # whether it works after the decoder, on class scores, and not before it
+    finishes = False  # whether it works before the decoder, and again after it
     has_loss = False  # whether frames after the last labelled one of a clip teach it anything
 
     def start(self, features: Features) -> Update:
@@ -71,6 +73,6 @@ class Temporal(nn.Module):
         """
         raise NotImplementedError
 
-    def finish(self, features: Features, scores: Tensor) -> Tensor:
-        """Have the last word on the scores that were decoded from this module's `features`."""
-        return scores
+    def finish(self, update: Update, state: State | None, flow: Tensor | None) -> Update:
+        """If the module `finishes`, take its own answer for a frame back, with the decoder's scores as the map."""
+        raise NotImplementedError

@@ -29,7 +29,6 @@ class Features:
     map: Tensor  # (B, D, h, w)
     prefix: Tensor | None = None  # (B, P, D), a ViT's class token
     skips: tuple[Tensor, ...] = ()  # (B, D_i, h_i, w_i), earliest first
-    notes: tuple[Tensor, ...] = ()  # what a temporal module keeps for its own `finish`
 
     @property
     def patches(self) -> Tensor:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Self
 
 import torch
@@ -83,10 +82,13 @@ class Network(nn.Module):
         stride = self.encoder.shape.stride
         return F.pad(x, (0, -x.shape[-1] % stride, 0, -x.shape[-2] % stride))
 
+    def _scored(self, features: Features) -> Features:
+        return Features(features.frame, self.decoder(features))
+
     def encode(self, frame: Tensor) -> Features:
         """Do all that looks at frames (B, 3, H, W) one at a time and comes before the temporal module."""
         features = self.encoder(self._pad((frame - self.mean) / self.std))
-        return replace(features, map=self.decoder(features), prefix=None, skips=()) if self.on_scores else features
+        return self._scored(features) if self.on_scores else features
 
     def update(
         self, features: Features, state: State | None, flow: Tensor | None = None, needed: bool = True
@@ -100,18 +102,21 @@ class Network(nn.Module):
             repeats = self.architecture.history
             for seen in range(1, repeats + 1) if needed else ():
                 result = self.temporal.update(features, State(result.memory, seen), still, seen == repeats)
-            return result.features, None, result.losses
-        flow = None if flow is None else self._pad(flow)
-        if state is None:
-            result = self.temporal.join(features, flow)
-            return result.features, State(result.memory, 1), result.losses
-        result = self.temporal.update(features, state, flow, needed)
-        return result.features, State(result.memory, state.frames + 1), result.losses
+            state = None
+        else:
+            flow = None if flow is None else self._pad(flow)
+            result = (
+                self.temporal.update(features, state, flow, needed) if state else self.temporal.join(features, flow)
+            )
+        if self.temporal.finishes:
+            result = self.temporal.finish(result._replace(features=self._scored(result.features)), state, flow)
+        following = State(result.memory, state.frames + 1 if state else 1)
+        return result.features, following if self.memory else None, result.losses
 
     def decode(self, features: Features, size: Sequence[int]) -> Tensor:
         """Return logits (B, K, H, W) for frames of `size` (H, W)."""
-        scores = features.map if self.on_scores else self.decoder(features)
-        scores = self.temporal.finish(features, scores) if self.temporal else scores
+        scored = self.on_scores or (self.temporal and self.temporal.finishes)
+        scores = features.map if scored else self.decoder(features)
         # A softmax is fastest with each class in a plane of its own, and an argmax with each pixel's classes together.
         layout = torch.contiguous_format if self.training else torch.channels_last
         scores = scores.to(self.mean.dtype).contiguous(memory_format=layout)

@@ -61,16 +61,15 @@ class Selector(nn.Module):
         self.judge = Dilated(KNOWN + 7, 3, 2)
         self.sharpen = nn.Sequential(Pointwise(2 * EVIDENCE, 8), nn.ReLU(), Pointwise(8, 1))
 
-    def forward(self, features: Features, scores: Tensor) -> Tensor:
-        """In scores (B, K, h, w), give the objects that are not wanted to the background, which is class 0.
+    def forward(self, features: Features, known: Tensor, affinity: Tensor, stride: int) -> Tensor:
+        """In a map of scores, give the objects that are not wanted to the background, which is class 0.
 
         In training, the given scores follow as K more channels, since they have a loss of their own.
         """
-        known, affinity = features.notes
-        grid, half = features.map.shape[2:], [side // 2 for side in features.frame.shape[2:]]
-        scores = F.interpolate(scores.to(features.frame.dtype).contiguous(), half, mode="bilinear")
+        half, grid = ([side // step for side in features.frame.shape[2:]] for step in (2, stride))
+        scores = F.interpolate(features.map.to(features.frame.dtype).contiguous(), half, mode="bilinear")
         objects = scores.detach().softmax(dim=1)[:, 1:].sum(dim=1, keepdim=True)
-        rivalry = _rivalry(F.avg_pool2d(objects, half[0] // grid[0]), known, affinity)
+        rivalry = _rivalry(F.avg_pool2d(objects, stride // 2), known, affinity)
         alone, together = self.judge(to_map(torch.cat([known, rivalry], dim=-1), *grid)).flatten(2).mT.chunk(2, -1)
         gate = F.interpolate(to_map(alone + affinity @ together, *grid).to(scores.dtype), half, mode="bilinear") + OPEN
         belief = objects * torch.cat([gate, -gate], dim=1).sigmoid()

@@ -101,7 +101,7 @@ class TrainerConfig(Section):
 
 RECIPE_TRAINER_KEYS = {"max_steps", "max_epochs", "limit_train_batches", "precision", "gradient_clip_val"}
 # A recipe leaves these out, so that a run which was stored without them keeps its key.
-UNSAID_IF_OFF = (("model", "select", False), ("data", "distractors", 0.0))
+UNSAID_IF_OFF = (("model", "select", False), ("model", "output_smoothing", 0.0), ("data", "distractors", 0.0))
 
 
 class BaselineConfig(Section):

@@ -18,7 +18,7 @@ class MovingAverage(Temporal):
 
     def __init__(self, shape: Shape, history: int, *, smoothing: Rate = 0.5, warped: bool = True) -> None:
         super().__init__()
-        self.stride, self.smoothing, self.needs_flow = shape.stride, smoothing, warped
+        self.smoothing, self.needs_flow = smoothing, warped
 
     def start(self, features: Features) -> Update:
         return Update(features, (features.map.float().softmax(dim=1),))
@@ -26,7 +26,7 @@ class MovingAverage(Temporal):
     def update(self, features: Features, state: State, flow: Tensor | None, needed: bool) -> Update:
         (past,) = state.memory
         if flow is not None and self.needs_flow:
-            past = warp(past, shrink_flow(flow, self.stride))
+            past = warp(past, shrink_flow(flow, flow.shape[2] // past.shape[2]))
         mean = features.map.float().softmax(dim=1).lerp(past, self.smoothing)
         return Update(replace(features, map=mean.clamp(min=1e-8).log()), (mean,))
 

@@ -14,6 +14,8 @@ from videosegmenter.models.features import Features, Shape, to_map
 from videosegmenter.models.maps import Pointwise, conv3
 from videosegmenter.models.motion import motion_cues
 from videosegmenter.models.selection import SPEEDS, Selector
+from videosegmenter.models.temporal.average import MovingAverage
+from videosegmenter.models.transformer import Rate
 from videosegmenter.models.views import WIDTH, Autoencoder, Canonical
 
 SHARPNESS = 20.0  # of matches, by the cosine between backbone features
@@ -68,12 +70,14 @@ class DCCAE(Temporal):
         motion: bool = True,
         graph: bool = False,
         select: bool = False,
+        output_smoothing: Rate = 0.0,
     ) -> None:
         super().__init__()
         if directions > code:
             raise UserError(f"model.directions {directions} is more than the {code} of model.code. Lower it.")
         self.cca_weight, self.reconstruction_weight, self.slots = cca_weight, reconstruction_weight, memory_frames
-        self.needs_flow, self.has_loss = motion or select, bool(cca_weight or reconstruction_weight)
+        self.finishes = select or output_smoothing > 0
+        self.needs_flow, self.has_loss = motion or self.finishes, bool(cca_weight or reconstruction_weight)
         self.views = nn.ModuleList(
             Autoencoder(shape, code, reconstruction_weight > 0) for _ in range(2 if cca_weight else self.has_loss)
         )
@@ -84,6 +88,7 @@ class DCCAE(Temporal):
         self.out = nn.Sequential(nn.GELU(), conv3(WIDTH, WIDTH), nn.GELU(), Pointwise(WIDTH, shape.dim))
         nn.init.zeros_(self.out[-1].get_parameter("weight"))
         self.selector, self.stride = Selector(WIDTH) if select else None, shape.stride
+        self.average = MovingAverage(shape, history, smoothing=output_smoothing) if output_smoothing else None
 
     def pair(self, current: Features, other: Features) -> tuple[Tensor, Tensor]:
         """Return the first view's codes (B, N, d) of some frames, and the second view's at their matches in others."""
@@ -98,8 +103,15 @@ class DCCAE(Temporal):
     def update(self, features: Features, state: State, flow: Tensor | None, needed: bool) -> Update:
         return self._step(features, state, flow)
 
-    def finish(self, features: Features, scores: Tensor) -> Tensor:
-        return self.selector(features, scores) if self.selector else scores
+    def finish(self, update: Update, state: State | None, flow: Tensor | None) -> Update:
+        features, memory = update.features, update.memory
+        if self.selector:
+            features = replace(features, map=self.selector(features, *update.notes, self.stride))
+        if self.average and not self.training:  # the frames of a training pair are far apart
+            past = state and State(state.memory[-1:], state.frames)
+            mixed = self.average.update(features, past, flow, True) if past else self.average.start(features)
+            features, memory = mixed.features, memory + mixed.memory
+        return Update(features, memory, update.losses)
 
     def _step(self, features: Features, state: State | None, flow: Tensor | None) -> Update:
         """The memory is keys (B, slots, N, D), the second view's codes and speeds; a first frame is its own past."""
@@ -109,7 +121,8 @@ class DCCAE(Temporal):
         if self.selector:
             cues, affinity = motion_cues(flow, features.frame, self.stride), _affinity(keys, keys)
             present.append(torch.cat([affinity @ cues[..., :SPEEDS], cues[..., -1:]], dim=-1))
-        past = state.memory if state else tuple(part[:, None].expand(-1, self.slots, -1, -1) for part in present)
+        own = tuple(part[:, None].expand(-1, self.slots, -1, -1) for part in present)
+        past, notes = state.memory[: len(own)] if state else own, []
         evidence = [F.layer_norm(features.patches, keys.shape[-1:]), *map(_cells, codes[:1])]
         if self.canonical or self.selector:
             matched = _gather(keys[:, None], past[0], torch.cat(past, dim=-1))
@@ -136,12 +149,12 @@ class DCCAE(Temporal):
             earlier, with_flow = theirs[-1].sum(dim=1).split(SPEEDS, dim=-1)
             known = torch.cat([cues, present[-1][..., :SPEEDS], earlier / with_flow.clamp(min=1), likeness / 2], dim=-1)
             hidden = hidden + self.selector.hint(to_map(known, *grid))
-            features = replace(features, notes=(known, affinity))
+            notes = [known, affinity]
         if state:
             periods = keys.new_tensor([SPACING**slot for slot in range(self.slots)], dtype=torch.long)
             due = (torch.full_like(periods, state.frames) % periods == 0)[:, None, None]
-            past = tuple(torch.where(due, new[:, None], old) for new, old in zip(present, past, strict=True))
-        return Update(replace(features, map=features.map + self.out(hidden)), past, losses)
+            past = tuple(torch.where(due, new, old) for new, old in zip(own, past, strict=True))
+        return Update(replace(features, map=features.map + self.out(hidden)), past, losses, tuple(notes))
 
 
 COMPONENT = DCCAE
