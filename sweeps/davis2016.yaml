@@ -9,5 +9,6 @@ parameters:
   data.train_split: {value: fit}
   data.val_split: {value: holdout}
   variant:
-    values: [fcn, autoencoder, dcca, both, high-lambda, near-pairs, graph, motion, full, no-distractors, fine-decoder]
+    values:
+      [fcn, autoencoder, dcca, both, high-lambda, near-pairs, graph, motion, full, no-history, no-distractors, fine-decoder]
   seed: {value: 0}

@@ -6,5 +6,5 @@ method: grid
 metric: {name: val/miou, goal: maximize}
 parameters:
   config: {value: uavid/dccae}
-  variant: {values: [fcn, autoencoder, dcca, both, high-lambda, near-pairs, graph, motion, full]}
+  variant: {values: [fcn, autoencoder, dcca, both, high-lambda, near-pairs, graph, motion, full, no-history]}
   seed: {value: 0}

@@ -33,5 +33,6 @@ loss:
 trainer:
   max_steps: 2100
 variants:
+  no-history: {model.no_history: true}
   no-distractors: {data.distractors: 0}
   fine-decoder: {model.decoder: fine, model.detail_width: 16}

@@ -24,3 +24,5 @@ loss:
   pretrain_share: 0.05
 trainer:
   max_steps: 20000
+variants:
+  no-history: {model.no_history: true}

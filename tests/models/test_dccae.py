@@ -82,3 +82,21 @@ def test_the_memory_keeps_near_and_far_frames():
         keys.append(network.step(frames[:, t])[1].memory[0][:, 0])
         _, state = network.step(frames[:, t], state)
     assert_close(state.memory[0], torch.stack([keys[t] for t in (32, 30, 25, 0)], dim=1))
+
+
+@torch.no_grad()
+def test_the_output_is_averaged_along_the_flow_but_not_in_training():
+    plain, smooth = (tiny_network(temporal="dccae", decoder="fine", output_smoothing=share) for share in (0, 0.25))
+    frames, flow = clip(2), torch.zeros(2, 2, 2, 32, 32)
+    flow[:, 1, 0] = 4
+    scores, state = [], None
+    for t in range(2):
+        features, state, _ = plain.update(plain.encode(frames[:, t]), state, flow[:, t])
+        scores.append(plain.decoder(features).softmax(dim=1))
+    mean = 0.75 * scores[1][..., :-2] + 0.25 * scores[0][..., 2:]
+    expected = torch.nn.functional.interpolate(mean.log(), scale_factor=2, mode="bilinear")
+    assert_close(smooth(frames, flow)[:, 1, ..., :26], expected[..., :26], atol=1e-4, rtol=1e-4)
+    torch.manual_seed(0)
+    expected = plain.train()(frames, flow)
+    torch.manual_seed(0)
+    assert_close(smooth.train()(frames, flow), expected)

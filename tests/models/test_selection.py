@@ -35,7 +35,7 @@ def test_it_learns_to_keep_the_twin_that_moves():
 
 @torch.no_grad()
 def test_the_gate_only_takes_away_and_the_answer_is_the_same_in_training():
-    network = tiny_network(2, **MODELS["dccae-select"])
+    network = tiny_network(2, **MODELS["dccae-select"] | {"output_smoothing": 0})
     frames, flow, _ = twins(2)
     logits, _ = network.step(frames[:, 0], None, flow[:, 0])
     answer, objects = network.train().step(frames[:, 0], None, flow[:, 0])[0].chunk(2, dim=1)

@@ -93,9 +93,13 @@ class Network(nn.Module):
     def update(
         self, features: Features, state: State | None, flow: Tensor | None = None, needed: bool = True
     ) -> tuple[Features, State | None, dict[str, Tensor]]:
-        """Mix the past into one frame. Return its features, the next state and the module's loss terms."""
+        """Mix the past into one frame. Return its features, the next state and the module's loss terms.
+
+        If the module `finishes`, the decoder runs here too, and the features are scores.
+        """
         if self.temporal is None:
             return features, None, {}
+        flow = None if flow is None else self._pad(flow)
         if self.memory is None:
             still = torch.zeros_like(features.frame[:, :2]) if self.temporal.needs_flow else None
             result = self.temporal.start(features)
@@ -103,11 +107,10 @@ class Network(nn.Module):
             for seen in range(1, repeats + 1) if needed else ():
                 result = self.temporal.update(features, State(result.memory, seen), still, seen == repeats)
             state = None
+        elif state is None:
+            result = self.temporal.join(features, flow)
         else:
-            flow = None if flow is None else self._pad(flow)
-            result = (
-                self.temporal.update(features, state, flow, needed) if state else self.temporal.join(features, flow)
-            )
+            result = self.temporal.update(features, state, flow, needed)
         if self.temporal.finishes:
             result = self.temporal.finish(result._replace(features=self._scored(result.features)), state, flow)
         following = State(result.memory, state.frames + 1 if state else 1)

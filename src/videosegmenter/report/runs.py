@@ -19,7 +19,7 @@ from videosegmenter.training.layers import flatten
 from videosegmenter.training.store import Record, Run
 
 # What a frame model need not share with a video model that was trained in one stage, to be its baseline.
-OF_VIDEO_MODELS = {"model.temporal", "data.batch_size", "loss.pretrain_share", "loss.joint"}
+OF_VIDEO_MODELS = {"model.temporal", "model.no_history", "data.batch_size", "loss.pretrain_share", "loss.joint"}
 OF_VIDEO_MODELS |= {"model.select", "model.output_smoothing", *(f"data.{key}" for key in CLIP_KEYS)}
 
 
