@@ -15,6 +15,7 @@ def colour_votes(frame: Tensor, belief: Tensor) -> Tensor:
     mean colours there. Return (B, S, K, H, W).
     """
     red, green, blue = frame.unbind(dim=1)
+    # Brightness and two opponent channels. Those count for more, since shade changes them less.
     colour = torch.stack([(red + green + blue) / 2, 2.25 * (red - green), 2.25 * (green - blue)], dim=1)[:, None]
     weight = belief.square()[:, :, None]
     sums, scale, votes = torch.cat([weight * colour, weight], dim=2).flatten(1, 2), 1, []

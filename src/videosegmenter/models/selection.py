@@ -31,6 +31,17 @@ class Dilated(nn.Module):
         return self.write(F.gelu(x))
 
 
+def speeds_to_keep(cues: Tensor, affinity: Tensor) -> Tensor:
+    """Return (B, N, `SPEEDS` + 1): the speeds of the cells that look like each, and whether the frame had a flow."""
+    return torch.cat([affinity @ cues[..., :SPEEDS], cues[..., -1:]], dim=-1)
+
+
+def known_motion(cues: Tensor, now: Tensor, earlier: Tensor, likeness: Tensor) -> Tensor:
+    """Return (B, N, `KNOWN`). `earlier` is what other frames kept (B, slots, N, ...), at each cell's matches."""
+    total, with_flow = earlier.sum(dim=1).split(SPEEDS, dim=-1)
+    return torch.cat([cues, now[..., :SPEEDS], total / with_flow.clamp(min=1), likeness / 2], dim=-1)
+
+
 def _rivalry(objects: Tensor, known: Tensor, affinity: Tensor) -> Tensor:
     """Set each cell against the frame's other `objects` (B, 1, h, w). Return (B, h*w, 7)."""
     axes = (torch.arange(side, device=objects.device) / REACH for side in objects.shape[2:])

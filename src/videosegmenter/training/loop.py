@@ -97,8 +97,8 @@ def _train(job: Job, run: Run, start: Checkpoint | None, devices: Sequence[torch
         if config.trainer.num_sanity_val_steps:
             _validate(model, job, config.trainer.num_sanity_val_steps)
         augmentation = Augmentation(config.data, spec.short_side, tuple(255 * mean for mean in spec.architecture.mean))
-        sampler = PairSamples if config.data.history == "video" else ClipSamples
-        sampler = DistractorSamples if config.data.distractors else sampler
+        pairs = DistractorSamples if config.data.distractors else PairSamples
+        sampler = pairs if config.data.history == "video" else ClipSamples
         unlabelled = config.loss.pretrain_steps(steps.stop) * config.data.batch_size
         samples = sampler(
             job.clips, config.data, augmentation, config.seed, network.needs_flow, unlabelled, job.train.videos

@@ -13,7 +13,7 @@ from videosegmenter.models.contracts import State, Temporal, Update
 from videosegmenter.models.features import Features, Shape, to_map
 from videosegmenter.models.maps import Pointwise, conv3
 from videosegmenter.models.motion import motion_cues
-from videosegmenter.models.selection import SPEEDS, Selector
+from videosegmenter.models.selection import Selector, known_motion, speeds_to_keep
 from videosegmenter.models.temporal.average import MovingAverage
 from videosegmenter.models.transformer import Rate
 from videosegmenter.models.views import WIDTH, Autoencoder, Canonical
@@ -108,8 +108,10 @@ class DCCAE(Temporal):
         if self.selector:
             features = replace(features, map=self.selector(features, *update.notes, self.stride))
         if self.average and not self.training:  # the frames of a training pair are far apart
-            past = state and State(state.memory[-1:], state.frames)
-            mixed = self.average.update(features, past, flow, True) if past else self.average.start(features)
+            if state is None:
+                mixed = self.average.start(features)
+            else:
+                mixed = self.average.update(features, State(state.memory[-1:], state.frames), flow, True)
             features, memory = mixed.features, memory + mixed.memory
         return Update(features, memory, update.losses)
 
@@ -120,7 +122,7 @@ class DCCAE(Temporal):
         present = [keys] * bool(self.canonical or self.graph or self.selector) + [_cells(code) for code in codes[1:]]
         if self.selector:
             cues, affinity = motion_cues(flow, features.frame, self.stride), _affinity(keys, keys)
-            present.append(torch.cat([affinity @ cues[..., :SPEEDS], cues[..., -1:]], dim=-1))
+            present.append(speeds_to_keep(cues, affinity))
         own = tuple(part[:, None].expand(-1, self.slots, -1, -1) for part in present)
         past, notes = state.memory[: len(own)] if state else own, []
         evidence = [F.layer_norm(features.patches, keys.shape[-1:]), *map(_cells, codes[:1])]
@@ -146,10 +148,8 @@ class DCCAE(Temporal):
         if self.motion:
             hidden = hidden + self.motion(_relative_motion(flow))
         if self.selector:
-            earlier, with_flow = theirs[-1].sum(dim=1).split(SPEEDS, dim=-1)
-            known = torch.cat([cues, present[-1][..., :SPEEDS], earlier / with_flow.clamp(min=1), likeness / 2], dim=-1)
-            hidden = hidden + self.selector.hint(to_map(known, *grid))
-            notes = [known, affinity]
+            notes = [known_motion(cues, present[-1], theirs[-1], likeness), affinity]
+            hidden = hidden + self.selector.hint(to_map(notes[0], *grid))
         if state:
             periods = keys.new_tensor([SPACING**slot for slot in range(self.slots)], dtype=torch.long)
             due = (torch.full_like(periods, state.frames) % periods == 0)[:, None, None]
