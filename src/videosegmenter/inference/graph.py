@@ -32,9 +32,10 @@ class Step(nn.Module):
             inputs["flow"] = torch.zeros(*self.size, 2)
         if self.network.memory:
             with torch.no_grad():
-                memory = self.network.memory.start(self.network.encode(self._windows(inputs["frame"]))).memory
+                _, state, _ = self.network.update(self.network.encode(self._windows(inputs["frame"])), None)
+            assert state is not None
             inputs["state_frames"] = torch.zeros(1)
-            inputs |= {f"state_{number}": torch.zeros(part.shape) for number, part in enumerate(memory)}
+            inputs |= {f"state_{number}": torch.zeros(part.shape) for number, part in enumerate(state.memory)}
         return inputs
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
