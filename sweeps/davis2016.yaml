@@ -10,5 +10,6 @@ parameters:
   data.val_split: {value: holdout}
   variant:
     values:
-      [fcn, autoencoder, dcca, both, high-lambda, near-pairs, graph, motion, full, no-history, no-distractors, fine-decoder]
+      [fcn, autoencoder, dcca, both, high-lambda, near-pairs, graph, motion, full,
+       no-history, no-distractors, fine-decoder]
   seed: {value: 0}
