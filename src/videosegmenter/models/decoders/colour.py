@@ -1,13 +1,10 @@
 """The fine decoder, and then a second look at each pixel's colour."""
 
-from typing import Annotated
-
 import torch
-from pydantic import Field
 from torch import Tensor, nn
 
 from videosegmenter.models.colours import EVIDENCE, colour_evidence
-from videosegmenter.models.decoders.fine import FineDecoder
+from videosegmenter.models.decoders.fine import DecoderWidth, DetailWidth, FineDecoder
 from videosegmenter.models.features import Features, Shape
 from videosegmenter.models.maps import Pointwise, conv3
 
@@ -23,8 +20,8 @@ class ColourDecoder(FineDecoder):
         shape: Shape,
         num_classes: int,
         *,
-        decoder_width: Annotated[int, Field(ge=8, le=2048)] = 192,
-        detail_width: Annotated[int, Field(ge=4, le=256)] = 32,
+        decoder_width: DecoderWidth = 192,
+        detail_width: DetailWidth = 32,
     ) -> None:
         super().__init__(shape, num_classes, decoder_width=decoder_width, detail_width=detail_width)
         self.votes = Pointwise(EVIDENCE * num_classes, detail_width)

@@ -11,6 +11,9 @@ from videosegmenter.models.contracts import Decoder
 from videosegmenter.models.features import Features, Shape
 from videosegmenter.models.maps import Pointwise, conv3, unfold_cells
 
+DecoderWidth = Annotated[int, Field(ge=8, le=2048)]
+DetailWidth = Annotated[int, Field(ge=4, le=256)]
+
 
 class FineDecoder(Decoder):
     """Each cell of the encoder's map draws its own pixels, and a thin branch on the frame moves them onto its edges.
@@ -25,8 +28,8 @@ class FineDecoder(Decoder):
         shape: Shape,
         num_classes: int,
         *,
-        decoder_width: Annotated[int, Field(ge=8, le=2048)] = 192,
-        detail_width: Annotated[int, Field(ge=4, le=256)] = 32,
+        decoder_width: DecoderWidth = 192,
+        detail_width: DetailWidth = 32,
     ) -> None:
         super().__init__()
         self.cell = shape.stride // self.stride
